@@ -1,0 +1,1 @@
+"""Keeps a UAV swarm's own radio network working without infrastructure."""

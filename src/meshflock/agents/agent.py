@@ -1,0 +1,66 @@
+"""The seam between an agent and whatever runs it. An agent does no I/O and reads no clock."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from meshflock.core.arrays import Floats, Ints
+from meshflock.radio.traffic import SILENCE, Heard, Transmission
+
+NEVER = 2**62
+
+
+class Event(NamedTuple):
+    """Something for the record and the displays. No agent ever receives one."""
+
+    kind: str
+    node: int
+    detail: dict[str, Any]
+    """JSON values only."""
+    data: bytes = b""
+
+
+class Job(NamedTuple):
+    """Slow work for the back end to run beside the loop. `key` names all its inputs."""
+
+    key: Hashable
+    work: Callable[[], Any]
+
+
+class Parcel(NamedTuple):
+    """A whole file, handed to a UAV or delivered by one."""
+
+    node: int
+    name: str
+    data: bytes
+
+
+@dataclass
+class Inputs:
+    phase: int
+    positions: Floats
+    """Of the hosted vehicles; empty for the station and the ground devices."""
+    heard: Heard = SILENCE
+    new_files: Sequence[Parcel] = ()
+    finished: Sequence[tuple[Hashable, Any]] = ()
+    """The key and the result of each job that has ended."""
+
+
+@dataclass
+class Outputs:
+    wake: int = NEVER
+    """The next phase in which the agent must be stepped even if it hears nothing."""
+    sent: list[Transmission] = field(default_factory=list)
+    setpoints: Floats | None = None
+    """Where each hosted vehicle is to fly, straight and at its speed; None if nothing changed."""
+    holdings: Ints | None = None
+    """For the displays, per hosted UAV: packets held, and a digest of which; None if nothing changed."""
+    events: list[Event] = field(default_factory=list)
+    delivered: list[Parcel] = field(default_factory=list)
+    jobs: list[Job] = field(default_factory=list)
+
+
+class Agent(Protocol):
+    """A batch of one role's nodes. Stepping it in a phase in which it has nothing to do changes nothing."""
+
+    def step(self, inputs: Inputs) -> Outputs: ...

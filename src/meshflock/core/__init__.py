@@ -1,0 +1,1 @@
+"""What every other package shares: array types, errors, random draws, link geometry and plug-in look-up."""

@@ -1,0 +1,84 @@
+"""The link graph of a set of points: who is in range, clusters, and the minimum spanning tree."""
+
+import numpy as np
+
+from meshflock.core.arrays import Floats, Ints
+from meshflock.core.compiled import compiled
+
+# A pair exactly at the range is a link, however its coordinates were rounded to binary.
+RANGE_TOLERANCE = 1e-12
+
+
+@compiled
+def squared_distance(points: Floats, i: int, j: int) -> float:
+    x, y, z = points[i, 0] - points[j, 0], points[i, 1] - points[j, 1], points[i, 2] - points[j, 2]
+    return float(x * x + y * y + z * z)
+
+
+@compiled
+def in_range(squared: float, range_m: float) -> bool:
+    return range_m >= 0.0 and squared <= range_m * range_m * (1.0 + RANGE_TOLERANCE)
+
+
+@compiled
+def links(points: Floats, range_m: float) -> Ints:
+    """Every pair (i, j) with i < j that is in range, as an array of shape (links, 2)."""
+    found = 0
+    pairs = np.empty((0, 2), np.int64)
+    for fill in (False, True):
+        if fill:
+            pairs = np.empty((found, 2), np.int64)
+            found = 0
+        for i in range(len(points)):
+            for j in range(i + 1, len(points)):
+                if in_range(squared_distance(points, i, j), range_m):
+                    if fill:
+                        pairs[found, 0], pairs[found, 1] = i, j
+                    found += 1
+    return pairs
+
+
+@compiled
+def clusters(points: Floats, range_m: float) -> Ints:
+    """Each point's cluster, by breadth-first search. Clusters count from 0 in order of their first point."""
+    label = np.full(len(points), -1, np.int64)
+    queue = np.empty(len(points), np.int64)
+    count = head = tail = 0
+    for root in range(len(points)):
+        if label[root] >= 0:
+            continue
+        label[root], queue[tail] = count, root
+        tail += 1
+        while head < tail:
+            for j in range(root + 1, len(points)):
+                if label[j] < 0 and in_range(squared_distance(points, queue[head], j), range_m):
+                    label[j], queue[tail] = count, j
+                    tail += 1
+            head += 1
+        count += 1
+    return label
+
+
+def cluster_count(points: Floats, range_m: float) -> int:
+    return int(clusters(points, range_m).max(initial=-1)) + 1
+
+
+@compiled
+def spanning_tree(points: Floats) -> tuple[Ints, Floats]:
+    """Prim's minimum spanning tree: edges as (parent, child), parents before their children, and their lengths."""
+    size = max(len(points) - 1, 0)
+    edges, lengths = np.empty((size, 2), np.int64), np.empty(size)
+    outside, parent, nearest = np.arange(1, size + 1), np.zeros(size, np.int64), np.full(size, np.inf)
+    newest = 0
+    for edge in range(size):
+        last, best = size - edge - 1, 0
+        for k in range(last + 1):
+            squared = squared_distance(points, newest, outside[k])
+            if squared < nearest[k]:
+                nearest[k], parent[k] = squared, newest
+            if nearest[k] < nearest[best]:
+                best = k
+        newest = outside[best]
+        edges[edge, 0], edges[edge, 1], lengths[edge] = parent[best], newest, np.sqrt(nearest[best])
+        outside[best], parent[best], nearest[best] = outside[last], parent[last], nearest[last]
+    return edges, lengths

@@ -1,0 +1,1 @@
+"""Spreads files to every UAV: tables, network coding, schedules and policies."""

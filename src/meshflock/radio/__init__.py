@@ -1,0 +1,1 @@
+"""Channel models and the frame format."""

@@ -1,0 +1,1 @@
+"""Decentralized learning on ground devices, and the waypoints of the UAV that relays for them."""

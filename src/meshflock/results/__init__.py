@@ -1,0 +1,1 @@
+"""What a run leaves behind: summary, tracks, recording and report."""

@@ -1,0 +1,90 @@
+"""The content of `summary.json`."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+Id = int | str
+
+
+class FileSummary(BaseModel):
+    name: str
+    bytes: int
+    status: Literal["delivered", "lost", "undelivered"]
+    """Delivered: every survivor has it. Lost: the survivors together cannot decode it."""
+    survivors_with_it: int
+    delivered_s: float | None
+
+
+class DisseminateSummary(BaseModel):
+    method: str
+    files: list[FileSummary]
+    lost_files: list[str]
+    finished_s: float | None
+    hash_failures: int
+
+
+class Flight(BaseModel):
+    """An order that the station started."""
+
+    epoch: int
+    method: str
+    lost: list[Id]
+    pinned: list[Id]
+    start_s: float
+    stopped_s: float | None
+    movers: int
+    longest_flight_m: float
+    total_flight_m: float
+    lower_bound_m: float
+    connected: bool
+    repaired: bool
+
+
+class HealSummary(BaseModel):
+    method: str
+    destroyed: list[Id]
+    survivors: int
+    clusters: int
+    split_s: float
+    """How long the survivors were in more than one cluster."""
+    flights: list[Flight]
+    repaired: bool
+    closest_approach_m: float | None
+    """The least distance between two living vehicles, over the samples."""
+
+
+class RelaySummary(BaseModel):
+    method: str
+    rounds: int
+    round_s: float
+    accuracy: float | None
+    worst_device_accuracy: float | None
+    flown_m: float
+    groups: list[list[Id]]
+    """Devices that exchanged models, directly or through others. One group means that all learned together."""
+
+
+class ChannelSummary(BaseModel):
+    frames_sent: int
+    bytes_sent: int
+    receptions: dict[str, int]
+    """For every frame and every other node on the channel: decoded, or why not. Keys are Outcome in lower case."""
+
+
+class Summary(BaseModel):
+    format: Literal[1] = 1
+    ok: bool
+    reasons: list[str]
+    """Why the run is not ok."""
+    backend: str
+    seed: int
+    duration_s: float
+    wall_s: float
+    believed_lost: list[Id]
+    disseminate: DisseminateSummary | None
+    heal: HealSummary
+    relay: RelaySummary | None
+    radio: dict[str, ChannelSummary]
+    """Keys are Channel in lower case."""
+    scenario: dict[str, Any]

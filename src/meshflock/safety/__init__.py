@@ -1,0 +1,1 @@
+"""Judges plans; it never makes them."""

@@ -1,0 +1,1 @@
+"""Users' files in, one validated Scenario out."""

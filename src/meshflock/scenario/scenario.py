@@ -1,0 +1,55 @@
+"""A scenario with every file read, every id checked and every default filled in."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from meshflock.core.arrays import Floats
+from meshflock.scenario.formation import Formation
+from meshflock.scenario.settings import Settings
+
+
+@dataclass(frozen=True)
+class SharedFile:
+    """A file that the UAV in `row` gets at `at_s`. Entries with one name have the same bytes."""
+
+    path: Path
+    name: str
+    size: int
+    row: int
+    at_s: float
+
+
+@dataclass(frozen=True)
+class Strike:
+    at_s: float
+    rows: tuple[int, ...]
+    """Rows in `Scenario.vehicle_ids`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    settings: Settings
+    name: str
+    formation: Formation
+    devices: Formation | None
+    files: tuple[SharedFile, ...]
+    strikes: tuple[Strike, ...]
+    """In time order."""
+    separation_m: float
+    margin_m: float
+    takeoff_m: float
+    """How far the whole formation climbs first: 0 unless it starts on the ground."""
+    floor_m: float
+    ceiling_m: float
+    time_limit_s: float
+
+    @property
+    def vehicle_ids(self) -> tuple[str, ...]:
+        """The swarm's ids, then the relay's if there is one."""
+        relay = self.settings.relay
+        return (*self.formation.ids, relay.id) if relay else self.formation.ids
+
+    @property
+    def airborne(self) -> Floats:
+        """The formation's positions after any take-off."""
+        return self.formation.positions + (0.0, 0.0, self.takeoff_m)  # noqa: RUF005

@@ -1,0 +1,54 @@
+"""What the world and a host say to each other in lock step, whatever carries it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
+
+from meshflock.agents.agent import Outputs
+from meshflock.core.arrays import Bools, Floats
+from meshflock.radio.traffic import Heard
+from meshflock.scenario.scenario import Scenario
+
+Role = Literal["uav", "relay", "station", "device"]
+
+
+class Batch(NamedTuple):
+    """Nodes of one role that are stepped together. A vehicle's node number is its row in `Scenario.vehicle_ids`."""
+
+    role: Role
+    nodes: range
+
+
+@dataclass
+class Tick:
+    """One active phase, for one batch."""
+
+    phase: int
+    positions: Floats
+    """Of the batch's vehicles; no rows for the station and the ground devices."""
+    alive: Bools
+    """Of the same vehicles, so that a destroyed one's displays go quiet. The agent never sees it."""
+    heard: Heard
+
+
+Exchange = Callable[[Mapping[Batch, Tick]], Mapping[Batch, Outputs]]
+"""Steps each batch's host with its tick and returns the answers. It may raise BackendError."""
+
+
+class Flyable(Protocol):
+    """The world, as a back end sees it."""
+
+    scenario: Scenario
+    received: Path | None
+    """The folder in which hosts keep the files that UAVs decode, if the user asked for them."""
+
+    def batches(self, swarm_batches: int = 1) -> list[Batch]:
+        """Every node in exactly one batch, with the swarm split into at most this many."""
+
+    def fly(self, batches: list[Batch], exchange: Exchange) -> None:
+        """Run the mission to its end. What has been recorded stays whole if this raises."""
+
+
+Backend = Callable[[Flyable], None]
+"""Sets up a Host for each batch, calls `fly`, and clears up."""
