@@ -11,6 +11,7 @@ from meshflock.core.errors import InputError, did_you_mean
 from meshflock.core.graph import spanning_tree
 
 DEFAULT_SEPARATION_M = 5.0
+DEFAULT_MARGIN_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,13 @@ class Formation:
                 f"of {asked_m or DEFAULT_SEPARATION_M:g} m. Move one of them or lower the separation."
             )
         return min(DEFAULT_SEPARATION_M, least) if asked_m is None else asked_m
+
+
+def link_margin(range_m: float, asked_m: float | None = None) -> float:
+    """The link margin to keep: as asked, or else 5% of the range. Raises InputError if it leaves no range."""
+    if asked_m is not None and asked_m >= range_m:
+        raise InputError(f"a margin of {asked_m:g} m leaves nothing of the range of {range_m:g} m. Lower the margin.")
+    return DEFAULT_MARGIN_SHARE * range_m if asked_m is None else asked_m
 
 
 def id_as_json(name: str) -> int | str:

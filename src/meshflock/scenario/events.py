@@ -1,0 +1,78 @@
+"""Resolves what a scenario schedules: files that UAVs get, and strikes."""
+
+import filecmp
+import reprlib
+from pathlib import Path
+
+from meshflock.core.errors import InputError
+from meshflock.scenario.disk import readable_size
+from meshflock.scenario.formation import Formation
+from meshflock.scenario.keys import Keys, SettingError, blame, key_path
+from meshflock.scenario.limits import MAX_FILE_BYTES, MAX_NAME_BYTES
+from meshflock.scenario.scenario import SharedFile, Strike
+from meshflock.scenario.settings import Settings
+
+TIME_AFTER_LAST_EVENT_S = 3600.0
+
+
+def shared_files(settings: Settings, formation: Formation, folder: Path) -> tuple[SharedFile, ...]:
+    files: dict[tuple[str, int], SharedFile] = {}
+    path_of: dict[str, Path] = {}
+    for index, file in enumerate(settings.disseminate.files):
+        keys = ("disseminate", "files", index)
+        with blame(*keys, "path"):
+            size = readable_size(folder / file.path, MAX_FILE_BYTES)
+        path = (folder / file.path).resolve()
+        name = file.path.name if file.name is None else file.name
+        with blame(*keys, "name"):
+            _require_safe(name)
+        first = path_of.setdefault(name, path)
+        if first != path and not filecmp.cmp(first, path, shallow=False):
+            raise SettingError(keys, f"{path} and {first} differ but are both called {name!r}. Give one a `name:`.")
+        with blame(*keys, "holder"):
+            row = int(formation.rows([file.holder])[0])
+        if (name, row) in files:
+            raise SettingError(keys, f"UAV {file.holder!r} already holds {name!r}. Remove one of the two entries.")
+        files[name, row] = SharedFile(path, name, size, row, file.at_s)
+    return tuple(files.values())
+
+
+def _require_safe(name: str) -> None:
+    """Receivers write the file under this name, so it must not lead out of their folder."""
+    is_component = name not in ("", ".", "..") and "/" not in name and "\\" not in name
+    if not (is_component and name.isprintable() and len(name.encode()) <= MAX_NAME_BYTES):
+        raise InputError(
+            f"{reprlib.repr(name)} cannot name a file. "
+            f"Give a `name:` of up to {MAX_NAME_BYTES} bytes of printable text, with no slash."
+        )
+
+
+def strikes(settings: Settings, formation: Formation) -> tuple[Strike, ...]:
+    named_at: dict[str, Keys] = {}
+    found = []
+    for index, damage in enumerate(settings.damage):
+        rows = []
+        for item, name in enumerate(damage.lost):
+            keys = ("damage", index, "lost", item)
+            if (first := named_at.setdefault(name, keys)) != keys:
+                raise SettingError(keys, f"UAV {name!r} is destroyed twice (also at {key_path(first)}). List it once.")
+            with blame(*keys):
+                is_relay = settings.relay is not None and name == settings.relay.id
+                rows.append(len(formation) if is_relay else int(formation.rows([name])[0]))
+        found.append(Strike(damage.at_s, tuple(rows)))
+    return tuple(sorted(found, key=lambda strike: strike.at_s))
+
+
+def time_limit(settings: Settings) -> float:
+    times: dict[Keys, float] = {("damage", k, "at_s"): damage.at_s for k, damage in enumerate(settings.damage)}
+    times |= {("disseminate", "files", k, "at_s"): file.at_s for k, file in enumerate(settings.disseminate.files)}
+    if settings.time_limit_s is None:
+        return max(times.values(), default=0.0) + TIME_AFTER_LAST_EVENT_S
+    for keys, at_s in times.items():
+        if at_s > settings.time_limit_s:
+            raise SettingError(
+                keys,
+                f"{at_s:g} s is after the time limit of {settings.time_limit_s:g} s. "
+                "Make it earlier or raise time_limit_s.",
+            )
+    return settings.time_limit_s

@@ -1,0 +1,143 @@
+"""Turns a scenario file, or Settings made in Python, into a Scenario."""
+
+import math
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from meshflock.core import plugins
+from meshflock.core.errors import InputError
+from meshflock.scenario import airspace, events, generate
+from meshflock.scenario.document import Document
+from meshflock.scenario.formation import DEFAULT_SEPARATION_M, Formation, link_margin
+from meshflock.scenario.keys import SettingError, blame
+from meshflock.scenario.limits import MAX_DEVICES
+from meshflock.scenario.readers import read_formation
+from meshflock.scenario.scenario import Scenario
+from meshflock.scenario.settings import File, Grid, Listed, Relay, Scattered, Section, Settings
+from meshflock.scenario.validation import validate
+
+SomeSection = TypeVar("SomeSection", bound=Section)
+
+
+def load_scenario(path: Path | str, seed: int | None = None) -> Scenario:
+    """Read a scenario file and all that it names; `seed` replaces the file's. Raises InputError for any bad input."""
+    return read_scenario(Document(Path(path)), seed)
+
+
+def read_scenario(document: Document, seed: int | None = None) -> Scenario:
+    written = document.content | ({} if seed is None else {"seed": seed})
+    if written.get("name") is None:
+        written["name"] = document.path.stem
+    try:
+        return resolve(validate(written), document.path.parent)
+    except SettingError as error:
+        if error.keys == ("seed",) and seed is not None:
+            raise  # The file is not at fault.
+        raise document.error(error.keys, error.problem) from None
+
+
+def resolve(settings: Settings, folder: Path) -> Scenario:
+    """Read the files that `settings` names, relative to `folder`, check every id and fill in every default.
+
+    The result's own `settings` are complete: they resolve to the same Scenario from any folder.
+    """
+    _require_methods(settings)
+    swarm = settings.swarm
+    with blame("swarm", "formation"):
+        formation = _formation(settings, folder)
+    with blame("swarm", "formation" if swarm.separation_m is None else "separation_m"):
+        separation_m = formation.separation(swarm.separation_m)
+    takeoff_m = airspace.takeoff(formation, separation_m, swarm.takeoff_m)
+    floor_m, ceiling_m = airspace.height_band(settings.safety, formation, separation_m, takeoff_m)
+    if settings.safety.fence is not None:
+        airspace.require_inside_fence(settings.safety.fence, formation)
+    with blame("heal", "margin_m"):
+        margin_m = link_margin(settings.radio.range_m, settings.heal.margin_m)
+    devices = _devices(settings.relay, formation, folder) if settings.relay else None
+    files = events.shared_files(settings, formation, folder)
+    strikes = events.strikes(settings, formation)
+    time_limit_s = events.time_limit(settings)
+    name = settings.name or "scenario"
+
+    entries = (File(path=file.path, holder=formation.ids[file.row], name=file.name, at_s=file.at_s) for file in files)
+    complete = _with(
+        settings,
+        name=name,
+        time_limit_s=time_limit_s,
+        swarm=_with(swarm, formation=_listed(formation), separation_m=separation_m, takeoff_m=takeoff_m),
+        disseminate=_with(settings.disseminate, files=tuple(entries)),
+        heal=_with(settings.heal, margin_m=margin_m),
+        safety=_with(settings.safety, floor_m=floor_m, ceiling_m=ceiling_m),
+        relay=_with(settings.relay, devices=_listed(devices)) if settings.relay and devices else None,
+    )
+    return Scenario(
+        settings=complete,
+        name=name,
+        formation=formation,
+        devices=devices,
+        files=files,
+        strikes=strikes,
+        separation_m=separation_m,
+        margin_m=margin_m,
+        takeoff_m=takeoff_m,
+        floor_m=floor_m,
+        ceiling_m=ceiling_m,
+        time_limit_s=time_limit_s,
+    )
+
+
+def as_json(scenario: Scenario) -> dict[str, Any]:
+    """The resolved scenario, which `Settings.model_validate` reads back. The order of its positions matters."""
+    return scenario.settings.model_dump(mode="json")
+
+
+def _require_methods(settings: Settings) -> None:
+    with blame("disseminate", "method"):
+        plugins.require("policies", settings.disseminate.method)
+    with blame("heal", "method"):
+        plugins.require("healing_planners", settings.heal.method)
+    if settings.relay:
+        with blame("relay", "planner"):
+            plugins.require("relay_planners", settings.relay.planner)
+
+
+def _formation(settings: Settings, folder: Path) -> Formation:
+    written, asked_m = settings.swarm.formation, settings.swarm.separation_m
+    if isinstance(written, Grid):
+        return generate.grid(*written.grid, written.spacing_m, written.height_m)
+    if isinstance(written, Scattered):
+        return generate.scattered(
+            written.count,
+            1000 * math.sqrt(written.count / written.density_per_km2),
+            written.height_m,
+            settings.radio.range_m,
+            settings.seed if written.seed is None else written.seed,
+            DEFAULT_SEPARATION_M if asked_m is None else asked_m,
+        )
+    return _points(written, folder)
+
+
+def _devices(relay: Relay, formation: Formation, folder: Path) -> Formation:
+    if relay.id in formation.ids:
+        raise SettingError(("relay", "id"), f"a UAV in {formation.source} is called {relay.id!r} too. Set another id.")
+    with blame("relay", "devices"):
+        devices = _points(relay.devices, folder)
+        if len(devices) > MAX_DEVICES:
+            raise InputError(f"there are {len(devices):,} devices, and the limit is {MAX_DEVICES:,}. List fewer.")
+    return devices
+
+
+def _points(written: Path | Listed, folder: Path) -> Formation:
+    if isinstance(written, Path):
+        return read_formation(folder / written)
+    return Formation(tuple(written.positions), np.array(list(written.positions.values()), np.float64))
+
+
+def _listed(formation: Formation) -> Listed:
+    return Listed(positions=dict(zip(formation.ids, formation.positions.tolist(), strict=True)))
+
+
+def _with(section: SomeSection, **changes: Any) -> SomeSection:
+    return section.model_copy(update=changes)

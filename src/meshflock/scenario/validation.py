@@ -1,0 +1,57 @@
+"""Validates written settings, and words pydantic's errors for someone who is editing YAML."""
+
+import reprlib
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from meshflock.scenario.keys import SettingError
+from meshflock.scenario.settings import Settings
+
+# Below these keys pydantic adds the name of the chosen form, which the user never wrote.
+_UNIONS = (("swarm", "formation"), ("relay", "devices"))
+
+_EXPECTED = {
+    "float_parsing": "a plain number, such as 12.5",
+    "float_type": "a number",
+    "finite_number": "a finite number",
+    "int_parsing": "a whole number",
+    "int_type": "a whole number",
+    "string_type": "a single name",
+    "path_type": "a file's path",
+    "tuple_type": "a list, written as [a, b] or with `- ` before each item",
+    "dict_type": "a section of `id: [x, y, z]` lines",
+    "model_type": "a section of `key: value` lines",
+}
+
+
+def validate(written: dict[str, Any]) -> Settings:
+    """Raises SettingError for the first wrong value."""
+    try:
+        return Settings.model_validate(written)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+    keys = error["loc"]
+    if keys[:2] in _UNIONS:
+        keys = keys[:2] + keys[3:]
+    if keys[-1:] == ("[key]",):
+        keys = keys[:-1]
+    if error["type"] == "unknown_key":
+        raise SettingError((*keys, error["ctx"]["key"]), f"unknown key. {error['ctx']['cure']}")
+    raise SettingError(keys, _problem(error))
+
+
+def _problem(error: ErrorDetails) -> str:
+    kind, context = error["type"], error.get("ctx", {})
+    if kind == "missing":
+        return f"this {'value' if isinstance(error['loc'][-1], int) else 'key'} is missing. Add it."
+    if kind in ("value_error", "form"):
+        return error["msg"].removeprefix("Value error, ")
+    if kind == "too_long":
+        return f"this should have at most {context['max_length']:,} items. Remove the rest."
+    if kind == "too_short":
+        return "this is empty. Add at least one item."
+    expected = _EXPECTED.get(kind) or error["msg"].removeprefix("Input should be ")
+    found = "empty" if error["input"] in (None, "") else reprlib.repr(error["input"])
+    return f"this should be {expected}, but it is {found}."
