@@ -1,0 +1,51 @@
+"""What a healing planner is asked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from meshflock.core.arrays import Bools, Floats
+from meshflock.core.graph import in_range, spanning_tree
+from meshflock.safety.checker import Rules
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Connect the survivors with links no longer than the range less the margin, within the rules."""
+
+    positions: Floats
+    """Every UAV, lost or not. A lost UAV is an obstacle at its place."""
+    lost: Bools
+    pinned: Bools
+    """Survivors that must be connected but may not move."""
+    range_m: float
+    margin_m: float
+    rules: Rules
+    resolution_m: float = 0.0
+    """If not zero, every displacement is a whole multiple of this along each axis."""
+
+    @property
+    def goal_m(self) -> float:
+        """The longest link that keeps the margin."""
+        return float(self.range_m - self.margin_m)
+
+    @property
+    def free(self) -> Bools:
+        """The UAVs that may move."""
+        return ~(self.lost | self.pinned)
+
+    def connected_distance(self, targets: Floats) -> float:
+        """The least range that connects the survivors at these places."""
+        return float(spanning_tree(np.asarray(targets[~self.lost], np.float64))[1].max(initial=0.0))
+
+    @cached_property
+    def lower_bound_m(self) -> float:
+        """No plan that keeps the margin has a shorter longest flight: the widest gap is closed from both ends."""
+        gap = self.connected_distance(self.positions)
+        return 0.0 if in_range(gap * gap, self.goal_m) else (gap - self.goal_m) / 2
+
+
+Planner = Callable[[Problem], Floats]
+"""A plug-in of the entry point group `meshflock.healing_planners`. It returns a target for every row."""
