@@ -29,6 +29,7 @@ class Strike:
 @dataclass(frozen=True, eq=False)
 class Scenario:
     settings: Settings
+    """Complete: positions listed, paths absolute and no default left open."""
     name: str
     formation: Formation
     devices: Formation | None

@@ -98,7 +98,7 @@ class Listed(Section):
     """Each id's east, north and up in metres."""
 
 
-def _form_of_formation(written: Any) -> str | None:
+def _form_of_formation(written: Any) -> str:
     """Which form is meant, even with a key misspelt, so that errors speak of that form alone."""
     if isinstance(written, dict):
         for form, key in (("Listed", "positions"), ("Grid", "grid"), ("Grid", "spacing_m")):
@@ -108,7 +108,7 @@ def _form_of_formation(written: Any) -> str | None:
     return "Path" if isinstance(written, str | Path) else type(written).__name__
 
 
-def _form_of_devices(written: Any) -> str | None:
+def _form_of_devices(written: Any) -> str:
     return "Listed" if isinstance(written, dict) else _form_of_formation(written)
 
 

@@ -10,60 +10,65 @@ from pathlib import Path
 from meshflock.core.errors import InputError
 from meshflock.scenario.disk import read_text
 from meshflock.scenario.formation import Formation
-from meshflock.scenario.limits import MAX_UAVS
+from meshflock.scenario.limits import MAX_LINE_CHARACTERS, MAX_TABLE_LINES, MAX_UAVS
 from meshflock.scenario.points import Cell, formation_from
 
 _COLUMNS = ("id", "x", "y", "z")
 _DECIMAL_MARK_BESIDE = {",": ".", ";": ",", "\t": "."}
 _METRES = {"", "m", "in m", "metre", "metres", "meter", "meters"}
+_SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean"}
 _MAX_TITLE_ROWS = 50
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 Row = tuple[int, list[str]]
-"""A line number and the cells there."""
+"""A line number and the cells there: none if the line could not be split."""
 
 
 def read_table(path: Path) -> Formation:
     text = read_text(path)
-    delimiter, (header_line, header) = _find_header(text, path)
+    if text.count("\n") > MAX_TABLE_LINES or max(map(len, text.split("\n"))) > MAX_LINE_CHARACTERS:
+        raise InputError(
+            f"{path} has more than {MAX_TABLE_LINES:,} lines, or a line of over {MAX_LINE_CHARACTERS:,} characters. "
+            f"Keep at most {MAX_UAVS:,} positions, and delete empty rows and unused columns."
+        )
+    delimiter, (header_line, header), body = _find_header(text, path)
     columns = [_column(name, header, f"{path}, line {header_line}") for name in _COLUMNS]
-    body = ((line, cells) for line, cells in _rows(text, delimiter) if line > header_line and not _is_comment(cells))
     entries = []
-    try:
-        for line, cells in islice(body, MAX_UAVS + 1):
-            if any(cells[len(header) :]):
-                raise InputError(
-                    f"{path}, line {line}: the row has more cells than the header. "
-                    f"Put quotes around any value that contains {delimiter!r}, or name the extra column."
-                )
-            entries.append(
-                [Cell(cells[k] if k < len(cells) else "", f"{path}, line {line}, column {header[k]}") for k in columns]
+    for line, cells in body:
+        place = f"{path}, line {line}"
+        if not cells:
+            raise InputError(f"{place}: the row cannot be split into cells. Check that each quote ends with its cell.")
+        if any(cells[len(header) :]):
+            raise InputError(
+                f"{place}: the row has more cells than the header. "
+                f"Put quotes around any value that contains {delimiter!r}, or name the extra column."
             )
-    except _UnreadableRow as error:
-        raise InputError(f"{path}, {error}") from None
+        entry = [Cell(cells[k] if k < len(cells) else "", f"{place}, column {header[k]}") for k in columns]
+        is_comment = cells[0].startswith("#") and not any(cells[1:])
+        is_units = all(cell.text and cell.text.lower().strip("()[]") in _METRES for cell in entry[1:])
+        if not (is_comment or is_units):
+            entries.append(entry)
+        if len(entries) > MAX_UAVS:
+            break
+    if len(entries) > 1 and (last := entries[-1][0]).text.lower().rstrip(":") in _SUMMARIES:
+        raise InputError(f"{last.place}: {last.text!r} looks like a summary of the rows above. Delete or rename it.")
     _require_one_decimal_mark([cell for entry in entries for cell in entry[1:]], delimiter)
     return formation_from(([name, *map(_plain_number, position)] for name, *position in entries), str(path))
 
 
-class _UnreadableRow(Exception):
-    pass
-
-
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
     """The rows that are not empty, with their cells trimmed."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    try:
-        for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
+    # Strict, or a quote left open in a column of notes would silently swallow the rows below it.
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        line = reader.line_num + 1
+        try:
+            if any(cells := [cell.strip() for cell in next(reader)]):
                 yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise _UnreadableRow(f"line {line}: {error}. Look for a quote that is not closed.") from None
-
-
-def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith("#") and not any(cells[1:])
+        except csv.Error:
+            yield line, []
+        except StopIteration:
+            return
 
 
 def _heading(cell: str) -> tuple[str, str]:
@@ -72,20 +77,18 @@ def _heading(cell: str) -> tuple[str, str]:
     return name, " ".join(unit)
 
 
-def _find_header(text: str, path: Path) -> tuple[str, Row]:
-    """The delimiter and the first row that, split by it, names every column."""
+def _find_header(text: str, path: Path) -> tuple[str, Row, Iterator[Row]]:
+    """The delimiter, the first row that names every column when split by it, and the rows below that."""
     nearest: tuple[int, list[str]] = (1, list(_COLUMNS))
     for delimiter in _DECIMAL_MARK_BESIDE:
-        try:
-            for line, cells in islice(_rows(text, delimiter), _MAX_TITLE_ROWS + 1):
-                names = {_heading(cell)[0] for cell in cells}
-                missing = [name for name in _COLUMNS if name not in names]
-                if not missing:
-                    return delimiter, (line, cells)
-                if len(missing) < len(nearest[1]):
-                    nearest = line, missing
-        except _UnreadableRow:
-            continue
+        rows = _rows(text, delimiter)
+        for line, cells in islice(rows, _MAX_TITLE_ROWS + 1):
+            names = {_heading(cell)[0] for cell in set(cells)}
+            missing = [name for name in _COLUMNS if name not in names]
+            if not missing:
+                return delimiter, (line, cells), rows
+            if len(missing) < len(nearest[1]):
+                nearest = line, missing
     line, missing = nearest
     raise InputError(
         f"{path}, line {line}: the header lacks {', '.join(missing)}. "
