@@ -10,7 +10,7 @@ from meshflock.results.report_data import report_data
 from meshflock.results.summary import Summary
 
 # Joined into one module, in this order.
-SCRIPTS = ("main.js",)
+SCRIPTS = ("text.js", "replay.js", "view.js", "map.js", "patch.js", "player.js", "plots.js", "facts.js", "main.js")
 
 
 def write_report(file: BinaryIO, recording: Recording, summary: Summary) -> None:

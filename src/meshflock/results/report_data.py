@@ -56,7 +56,7 @@ def report_data(recording: Recording) -> dict[str, Any]:
 
 
 def _thinned(samples: list[Sample], limit: int) -> list[Sample]:
-    """At most `limit` samples: the ends, those where a loss, a belief or the cluster count changes, and others evenly."""
+    """At most `limit` samples: the ends, each change in losses, beliefs or clusters, and the rest evenly."""
     if len(samples) <= limit:
         return samples
     states = np.array([(sample.alive.sum(), sample.believed_lost.sum(), sample.cluster.max()) for sample in samples])
