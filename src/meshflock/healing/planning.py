@@ -13,7 +13,7 @@ from meshflock.core.graph import in_range
 from meshflock.healing import direct
 from meshflock.healing.problem import Planner, Problem
 from meshflock.safety.checker import breaches
-from meshflock.safety.geometry import TOLERANCE_M, lengths
+from meshflock.safety.geometry import lengths
 
 # A climb leaves a little more than the separation above the lost, so that the next legs need not be exactly level.
 CLIMB_SEPARATIONS = 1.2
@@ -63,13 +63,13 @@ def climb_clear(problem: Problem) -> Plan | None:
     """
     if not (problem.lost.any() and problem.free.any()):
         return None
-    heights, step = problem.positions[:, 2], problem.resolution_m
-    room = CLIMB_SEPARATIONS * problem.rules.separation_m
+    heights = problem.positions[:, 2]
+    room = CLIMB_SEPARATIONS * problem.rules.separation_m + problem.resolution_m
     above_all = float(heights[problem.lost].max() - heights[problem.free].min()) + room
     for climb in sorted({room, max(room, above_all)}):
-        climbs = np.clip(problem.rules.ceiling_m - heights, 0.0, climb + step) * problem.free
+        climbs = np.clip(problem.rules.ceiling_m - heights, 0.0, climb) * problem.free
         targets = np.array(problem.positions, np.float64)
-        targets[:, 2] += np.floor((climbs + TOLERANCE_M / 2) / step) * step if step else climbs
+        targets[:, 2] += problem.rounded_down(climbs)
         targets = _without_offenders(problem, targets)
         after = replace(problem, positions=targets)
         if (targets != problem.positions).any() and (
@@ -150,7 +150,7 @@ def _easings(problem: Problem) -> Iterator[tuple[Problem, str]]:
                 replace(
                     problem, positions=problem.positions[alive], lost=problem.lost[alive], pinned=problem.pinned[alive]
                 ),
-                f"no straight leg passes the lost UAVs at the separation of {rules.separation_m:g} m. "
+                f"the lost UAVs are obstacles, and block the way at the separation of {rules.separation_m:g} m. "
                 "Lower the separation, or first climb clear of them as a mission does.",
             )
         yield (

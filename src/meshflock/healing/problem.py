@@ -9,6 +9,7 @@ import numpy as np
 from meshflock.core.arrays import Bools, Floats
 from meshflock.core.graph import in_range, spanning_tree
 from meshflock.safety.checker import Rules
+from meshflock.safety.geometry import TOLERANCE_M
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,11 @@ class Problem:
     def free(self) -> Bools:
         """The UAVs that may move."""
         return ~(self.lost | self.pinned)
+
+    def rounded_down(self, distances: Floats) -> Floats:
+        """The greatest multiples of the resolution that the checker accepts as within these distances."""
+        step = self.resolution_m
+        return np.floor((distances + TOLERANCE_M / 2) / step) * step if step else distances
 
     def connected_distance(self, targets: Floats) -> float:
         """The least range that connects the survivors at these places."""

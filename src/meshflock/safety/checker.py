@@ -45,7 +45,7 @@ def breaches(rules: Rules, starts: Floats, targets: Floats) -> Ints:
     that passes is safe at any speeds and whoever starts late, stops early or never starts.
     """
     starts, targets = np.ascontiguousarray(starts, np.float64), np.asarray(targets, np.float64)
-    finite = np.isfinite(targets).all(axis=1)
+    finite = np.asarray(np.isfinite(targets).all(axis=1))
     legs = np.ascontiguousarray(np.where(finite[:, None], targets - starts, 0.0))
     lowest, highest = rules.height_band(starts)
 

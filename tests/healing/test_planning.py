@@ -1,0 +1,130 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from healing.planning_cases import assert_heals, assert_safe, grid, parts, problem_of
+from meshflock.core import plugins
+from meshflock.core.errors import InputError
+from meshflock.healing import direct
+from meshflock.healing.planning import climb_clear, plan_healing
+
+SPLIT_LINE = problem_of(grid(7, 1, 100), [3], 120, 6, 5, step=0.01)
+
+
+@pytest.fixture
+def plan_with(monkeypatch):
+    def run(planner, problem=SPLIT_LINE):
+        monkeypatch.setattr(plugins, "load", lambda group, name: planner)
+        return plan_healing(problem, "mine")
+
+    return run
+
+
+def test_a_good_plan_is_measured_and_left_alone():
+    plan = plan_healing(SPLIT_LINE, "direct")
+    flights = np.linalg.norm(plan.targets - SPLIT_LINE.positions, axis=1)
+    assert_heals(SPLIT_LINE, plan.targets)
+    assert (plan.connected, plan.margin_kept, plan.repaired, plan.reason) == (True, True, False, None)
+    assert (plan.longest_m, plan.total_m, plan.lower_bound_m) == pytest.approx((flights.max(), flights.sum(), 43))
+
+
+@pytest.mark.parametrize(("row", "target"), [(0, (np.nan, 0, 1)), (0, (0, 0, -9)), (3, (300, 50, 1))])
+def test_one_needless_bad_leg_is_held_and_the_rest_kept(plan_with, row, target):
+    points = grid(7, 1, 100)
+    good = points + np.outer([0, 10, 10, 0, -10, -10, 0], [0, 1, 0])
+    proposed = good.copy()
+    proposed[row] = target
+    plan = plan_with(lambda _: proposed, problem_of(points, [3], 210, 6, 5))
+    assert plan.repaired
+    assert np.array_equal(plan.targets, good)
+
+
+def test_a_plan_that_cannot_be_mended_is_replaced(plan_with):
+    plan = plan_with(lambda problem: np.tile(problem.positions[3], (7, 1)))
+    assert (plan.repaired, plan.margin_kept, plan.method) == (True, True, "mine")
+    assert_heals(SPLIT_LINE, plan.targets)
+
+
+def test_a_plug_in_is_rounded_and_cannot_move_the_starts(plan_with):
+    def in_place(problem):
+        problem.positions[:] = direct.plan(replace(problem, margin_m=7.0, resolution_m=0.0))
+        return problem.positions
+
+    plan = plan_with(in_place)
+    assert not plan.repaired
+    assert np.array_equal(SPLIT_LINE.positions, grid(7, 1, 100))
+    assert_heals(SPLIT_LINE, plan.targets)
+
+
+def test_a_safe_plan_that_misses_is_reported_and_not_replaced(plan_with):
+    plan = plan_with(lambda problem: problem.positions)
+    assert (plan.connected, plan.repaired, plan.longest_m) == (False, False, 0)
+    assert "Use the 'direct' planner" in plan.reason
+
+
+def test_a_plug_in_that_leaves_out_the_lost_rows_is_told_so(plan_with):
+    with pytest.raises(InputError, match=r"'mine'.*\(6, 3\).*\(7, 3\)"):
+        plan_with(lambda problem: problem.positions[~problem.lost])
+
+
+def test_the_margin_is_given_up_before_the_connection():
+    problem = problem_of(np.array([(0, 0, 0), (236, 0, 0), (118, 90, 0)], float), [], 120, 6, 5, pinned=[0, 1])
+    plan = plan_healing(problem, "direct")
+    assert (plan.connected, plan.margin_kept) == (True, False)
+    assert len(parts(plan.targets, 120)) == 1
+    assert "without the margin of 6 m: pinned" in plan.reason
+
+
+CORRIDOR = ((0, -1), (400, -1), (400, 1), (0, 1))
+RING = np.array([(50 * np.cos(angle), 50 * np.sin(angle), 1) for angle in np.arange(12) * np.pi / 6])
+WIDE_NOTCH = ((-1, -1), (10, -1), (10, 900), (390, 900), (390, -1), (401, -1), (401, 910), (-1, 910))
+
+
+@pytest.mark.parametrize(
+    ("problem", "named"),
+    [
+        (problem_of(grid(2, 1, 200), [], pinned=[0, 1]), "pinned UAVs (2)"),
+        (problem_of(grid(2, 1, 400), [], fence=WIDE_NOTCH), "Widen the fence"),
+        (problem_of(grid(2, 1, 200), [], separation=130), "separation of 130 m keeps UAVs from closing to 120 m"),
+        (problem_of(grid(3, 3, 0.5), [3, 4, 5], 0.6, 0.03, 0.5), "lost UAVs are obstacles"),
+        (problem_of(grid(5, 1, 100), [1, 2, 3], 120, 0, 5, ceiling_m=2, fence=CORRIDOR), "Widen the fence"),
+        (problem_of(grid(2, 1, 200), [], separation=130, pinned=[0, 1]), "no one constraint"),
+        (problem_of(np.vstack([grid(2, 1, 300), RING]), range(2, 14), 120, 0, 20, pinned=[1], ceiling_m=2), "ceiling"),
+    ],
+)
+def test_when_nothing_connects_the_swarm_holds_and_the_reason_names_the_constraint(problem, named):
+    plan = plan_healing(problem, "direct")
+    assert not plan.connected
+    assert np.array_equal(plan.targets, problem.positions)
+    assert named in plan.reason
+
+
+def tight_grid(lost, range_m=0.6, **more):
+    return problem_of(grid(7, 7, 0.5), lost, range_m, 0.05 * range_m, 0.5, step=0.01, **more)
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("range_m", [0.6, 0.8])
+def test_a_tight_grid_heals_after_climbing_clear(range_m, seed):
+    rng = np.random.default_rng(seed)
+    lost = rng.random((7, 7)) < (0.0, 0.3)[seed % 2]
+    lost[rng.choice(range(1, 6), 1 + seed % 5, replace=False)] = True
+    problem = tight_grid(np.flatnonzero(lost), range_m, ceiling_m=3.0)
+    climb = climb_clear(problem)
+    assert_safe(problem, climb.targets)
+    assert np.array_equal(climb.targets[:, :2], problem.positions[:, :2])
+    after = replace(problem, positions=climb.targets)
+    assert_heals(after, plan_healing(after, "direct").targets)
+
+
+def test_a_climb_stops_at_the_ceiling_and_leaves_pinned_uavs():
+    problem = tight_grid(range(21, 28), ceiling_m=1.555, pinned=[0])
+    climb = climb_clear(problem)
+    assert_safe(problem, climb.targets)
+    assert climb.longest_m == pytest.approx(0.55)
+
+
+def test_no_climb_is_offered_that_would_not_help():
+    assert climb_clear(tight_grid(range(21, 28), ceiling_m=1.0)) is None
+    assert climb_clear(tight_grid(range(21, 28), range_m=0.4)) is None
