@@ -12,12 +12,13 @@ from meshflock.scenario.formation import Formation
 from meshflock.scenario.scenario import Scenario, SharedFile
 from meshflock.scenario.settings import Settings
 
+IDS = tuple(map(str, range(15)))
 # As shares of the run's duration.
 STRIKE, VERDICT, START, ARRIVAL = 0.2, 0.3, 0.4, 0.8
 
 
 def made_up(
-    ids=tuple(map(str, range(15))),
+    ids=IDS,
     columns=5,
     spacing=80.0,
     duration=20.0,

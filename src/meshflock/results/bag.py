@@ -11,6 +11,7 @@ from mcap.writer import Writer
 from meshflock.results import markers
 from meshflock.results.messages import LEVEL, TYPES, WORLD_FRAME, Header, Time, Vector3, encode, message_type
 from meshflock.results.recording import Recording, Sample
+from meshflock.results.thinning import drawn_samples
 
 # What has not changed is sent again this often, for viewers that join late and for tf2's ten-second buffer.
 REFRESH_S = 2.0
@@ -73,7 +74,7 @@ def _pictures(recording: Recording) -> Iterator[Entry]:
     scenario, count = recording.scenario, len(recording.scenario.formation)
     scenery = _entry(0.0, "/meshflock/scenery", markers.scenery(scenario, frame_name(scenario.vehicle_ids[-1])))
     drawn = None
-    for sample, refresh in _with_refreshes(recording.samples):
+    for sample, refresh in _with_refreshes(drawn_samples(recording)):
         state = [
             part[:count].tobytes() for part in (sample.positions, sample.setpoints, sample.alive, sample.believed_lost)
         ]

@@ -7,22 +7,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from meshflock.core.arrays import Ints
+from meshflock.core.arrays import Floats
 from meshflock.results.palette import CLUSTERS, COLOURS, by_size
 from meshflock.results.recording import Recording, Sample
+from meshflock.results.thinning import drawn_samples, evenly, thinned
 
-# At 29 bytes each and with nothing to compress, these and Plotly still make a page of under 20 MB.
-MAX_VEHICLE_SAMPLES = 300_000
 MAX_PLOT_POINTS = 3_000
 
 
 def report_data(recording: Recording) -> dict[str, Any]:
-    scenario, samples = recording.scenario, recording.samples
+    scenario = recording.scenario
     settings, devices = scenario.settings, scenario.devices
     # The page works in single precision, so far-off coordinates are given from a point within the formation.
     origin = scenario.formation.positions[0] * (1, 1, 0)
-    frames = _thinned(samples, MAX_VEHICLE_SAMPLES // len(scenario.vehicle_ids))
-    scores = [recording.scores[k] for k in _evenly(np.arange(len(recording.scores)), MAX_PLOT_POINTS)]
+    frames, scores = drawn_samples(recording), evenly(recording.scores, MAX_PLOT_POINTS)
     return {
         "name": scenario.name,
         "ids": scenario.vehicle_ids,
@@ -38,7 +36,7 @@ def report_data(recording: Recording) -> dict[str, Any]:
         "devices": _from_origin(devices.positions if devices else (), origin),
         "colours": {**COLOURS, "clusters": CLUSTERS},
         "milestones": [milestone._asdict() for milestone in sorted(recording.milestones, key=lambda m: m.t)],
-        "series": _series(_thinned(samples, MAX_PLOT_POINTS)),
+        "series": _series(thinned(recording.samples, MAX_PLOT_POINTS)),
         "scores": {
             "t": [score.t for score in scores],
             "mean": [_share(score.accuracy) for score in scores],
@@ -53,19 +51,6 @@ def report_data(recording: Recording) -> dict[str, Any]:
         # Rounded down, so that 100 means all of it.
         "percent": _packed([frame.progress * 100 for frame in frames], "u1"),
     }
-
-
-def _thinned(samples: list[Sample], limit: int) -> list[Sample]:
-    """At most `limit` samples: the ends, each change in losses, beliefs or clusters, and the rest evenly."""
-    if len(samples) <= limit:
-        return samples
-    states = np.array([(sample.alive.sum(), sample.believed_lost.sum(), sample.cluster.max()) for sample in samples])
-    changes = _evenly(np.diff(states, axis=0).any(axis=1).nonzero()[0] + 1, limit // 2)
-    return [samples[k] for k in np.union1d(changes, _evenly(np.arange(len(samples)), limit - len(changes)))]
-
-
-def _evenly(indices: Ints, limit: int) -> Ints:
-    return indices[np.linspace(0, len(indices) - 1, min(limit, len(indices))).round().astype(np.int64)]
 
 
 def _series(samples: list[Sample]) -> dict[str, Any]:
@@ -84,7 +69,7 @@ def _share(value: float) -> float | None:
     return round(float(value), 4) if np.isfinite(value) else None
 
 
-def _from_origin(points: ArrayLike, origin: Any) -> Any:
+def _from_origin(points: ArrayLike, origin: Floats) -> Any:
     return (np.array(points, float).reshape(-1, len(origin)) - origin).tolist()
 
 
