@@ -90,7 +90,12 @@ WIDE_NOTCH = ((-1, -1), (10, -1), (10, 900), (390, 900), (390, -1), (401, -1), (
         (problem_of(grid(3, 3, 0.5), [3, 4, 5], 0.6, 0.03, 0.5), "lost UAVs are obstacles"),
         (problem_of(grid(5, 1, 100), [1, 2, 3], 120, 0, 5, ceiling_m=2, fence=CORRIDOR), "Widen the fence"),
         (problem_of(grid(2, 1, 200), [], separation=130, pinned=[0, 1]), "no one constraint"),
-        (problem_of(np.vstack([grid(2, 1, 300), RING]), range(2, 14), 120, 0, 20, pinned=[1], ceiling_m=2), "ceiling"),
+        (
+            problem_of(
+                np.vstack([grid(2, 1, 300), RING, RING + np.array([300, 0, 0])]), range(2, 26), 120, 0, 20, ceiling_m=2
+            ),
+            "ceiling",
+        ),
     ],
 )
 def test_when_nothing_connects_the_swarm_holds_and_the_reason_names_the_constraint(problem, named):
