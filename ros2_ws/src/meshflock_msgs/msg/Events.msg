@@ -1,0 +1,2 @@
+# The events since the last message, oldest first.
+Event[] events

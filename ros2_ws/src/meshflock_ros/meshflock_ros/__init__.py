@@ -1,0 +1,1 @@
+"""The `ros` back end: meshflock's agents in rclpy nodes, in lock step over DDS."""

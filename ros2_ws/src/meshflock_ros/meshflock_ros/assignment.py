@@ -1,0 +1,41 @@
+"""What each child process is told to do."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from meshflock.scenario.load import as_json, resolve
+from meshflock.scenario.scenario import Scenario
+from meshflock.scenario.settings import Settings
+from meshflock.sim.lockstep import Batch
+from meshflock_ros.domain import Domain
+from meshflock_ros.names import batch_name
+
+
+class Assignment(NamedTuple):
+    batches: list[Batch]
+    scenario: Scenario
+    received: Path | None
+    domain: Domain
+
+    def to_json(self) -> str:
+        batches = [(batch.role, batch.nodes.start, batch.nodes.stop) for batch in self.batches]
+        return json.dumps([batches, as_json(self.scenario), self.received and str(self.received), self.domain])
+
+    @classmethod
+    def from_json(cls, text: str) -> "Assignment":
+        batches, settings, received, domain = json.loads(text)
+        return cls(
+            [Batch(role, range(start, stop)) for role, start, stop in batches],
+            resolve(Settings.model_validate(settings), Path.cwd()),
+            received and Path(received),
+            Domain(*domain),
+        )
+
+
+def share_out(batches: list[Batch]) -> dict[str, list[Batch]]:
+    """Each process's name and batches. Every process costs a start-up, so all but the swarm share one."""
+    processes: dict[str, list[Batch]] = {}
+    for batch in batches:
+        processes.setdefault(batch_name(batch) if batch.role == "uav" else "ground", []).append(batch)
+    return processes

@@ -1,0 +1,30 @@
+"""`python -m meshflock_ros.child NAME PARENT_PID`, with an Assignment's JSON as its standard input."""
+
+import ctypes
+import os
+import signal
+import sys
+
+from meshflock.core.errors import MeshflockError
+
+_PR_SET_PDEATHSIG = 1
+
+
+def main() -> None:
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    _, name, parent = sys.argv
+    if os.getppid() != int(parent):
+        return  # The parent died before the kernel was asked to watch it.
+
+    # Slow, so they come after the tie to the parent.
+    from meshflock_ros.assignment import Assignment
+    from meshflock_ros.hosting import host
+
+    try:
+        host(Assignment.from_json(sys.stdin.read()))
+    except MeshflockError as error:
+        sys.exit(f"{name}: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""Starts, watches and ends the child processes."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+from meshflock.core.errors import BackendError
+from meshflock_ros.assignment import Assignment
+from meshflock_ros.names import batch_name
+
+_GRACE_S = 3.0
+_STANDARD_ERROR = 2
+
+
+class Children:
+    def __init__(self) -> None:
+        self._running: list[tuple[str, subprocess.Popen[bytes]]] = []
+
+    def start(self, name: str, assignment: Assignment) -> None:
+        # A file, since writing to a pipe would block on a child that never reads.
+        with tempfile.TemporaryFile() as file:
+            file.write(assignment.to_json().encode())
+            file.seek(0)
+            process = subprocess.Popen(
+                [sys.executable, "-m", "meshflock_ros.child", name, str(os.getpid())],
+                stdin=file,
+                stdout=_STANDARD_ERROR,
+                # Python files in the user's folder must not shadow modules.
+                env=os.environ | {"PYTHONSAFEPATH": "1"},
+                # A terminal's Ctrl-C is for the caller alone, which then ends its children in good order.
+                start_new_session=True,
+            )
+        self._running.append((f"{name} (hosting {', '.join(map(batch_name, assignment.batches))})", process))
+
+    def require_alive(self) -> None:
+        for name, process in self._running:
+            if (status := process.poll()) is not None:
+                how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+                raise BackendError(f"the ROS process {name} {how}.")
+
+    def close(self) -> None:
+        processes = [process for _, process in self._running]
+        deadline = time.monotonic() + _GRACE_S
+        try:
+            for process in processes:
+                process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                for process in processes:
+                    process.wait(deadline - time.monotonic())
+        finally:
+            for process in processes:
+                process.kill()
+                process.wait()

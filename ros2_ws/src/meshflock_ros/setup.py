@@ -1,0 +1,13 @@
+from setuptools import setup
+
+setup(
+    name="meshflock_ros",
+    version="0.1.0",
+    packages=["meshflock_ros"],
+    package_data={"meshflock_ros": ["loopback.xml", "py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/meshflock_ros"]),
+        ("share/meshflock_ros", ["package.xml"]),
+    ],
+    entry_points={"meshflock.backends": ["ros = meshflock_ros.backend:fly"]},
+)
