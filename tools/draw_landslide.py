@@ -28,8 +28,12 @@ def valley():
     south, east = np.mgrid[:HEIGHT, :WIDTH]
     from_river = south - 0.72 * HEIGHT - 70 * np.sin(east / 230) + 12 * noise(256, 32)
     slide_width = 50 + 0.17 * south
-    in_slide = np.minimum(slide_width - abs(east - 0.52 * WIDTH + 28 * noise(256, 4, 0.6)), np.minimum(south - 90, 110 - from_river))
-    ground = 0.45 * abs(from_river) + 45 * noise(512, 4, 0.48) + np.clip(in_slide, 0, 25) * (0.05 * noise(16, 2, 0.7) - 0.6)
+    in_slide = np.minimum(
+        slide_width - abs(east - 0.52 * WIDTH + 28 * noise(256, 4, 0.6)), np.minimum(south - 90, 110 - from_river)
+    )
+    ground = (
+        0.45 * abs(from_river) + 45 * noise(512, 4, 0.48) + np.clip(in_slide, 0, 25) * (0.05 * noise(16, 2, 0.7) - 0.6)
+    )
 
     picture = paint(np.full((HEIGHT, WIDTH, 3), (128.0, 150, 84)), (44, 84, 52), 0.5 + noise(256, 2, 0.8))
     picture = paint(picture, (196, 190, 176), 5 - abs(from_river - 75))

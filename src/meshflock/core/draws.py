@@ -4,6 +4,7 @@ import hashlib
 
 import numpy as np
 
+from meshflock.core.arrays import Floats
 from meshflock.core.compiled import compiled
 
 
@@ -28,7 +29,9 @@ def uniform(key: int, counter: int) -> float:
 
 
 @compiled
-def normal(key: int, counter: int) -> float:
-    """A standard normal draw. It calls log and cos, so nothing that must agree across CPUs may use it."""
-    pair = mix(key, counter)
-    return float(np.sqrt(-2.0 * np.log(1.0 - uniform(pair, 0))) * np.cos(2.0 * np.pi * uniform(pair, 1)))
+def uniforms(key: int, count: int) -> Floats:
+    """The draws for counters 0 to count - 1."""
+    draws = np.empty(count)
+    for counter in range(count):
+        draws[counter] = uniform(key, counter)
+    return draws

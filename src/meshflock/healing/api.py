@@ -14,7 +14,7 @@ from meshflock.core.errors import InputError
 from meshflock.healing.planning import Plan, plan_healing
 from meshflock.healing.problem import Problem
 from meshflock.safety.checker import Rules
-from meshflock.scenario.formation import DEFAULT_MARGIN_SHARE, Formation
+from meshflock.scenario.formation import Formation, link_margin
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +88,9 @@ def heal(
     """
     _require("range", range_m, zero_allowed=False)
     _require("speed", speed_m_s, zero_allowed=False)
-    margin_m = DEFAULT_MARGIN_SHARE * range_m if margin_m is None else margin_m
-    _require("margin", margin_m, zero_allowed=True)
-    if margin_m >= range_m:
-        raise InputError(f"the margin of {margin_m:g} m leaves nothing of the range of {range_m:g} m. Lower it.")
+    if margin_m is not None:
+        _require("margin", margin_m, zero_allowed=True)
+    margin_m = link_margin(range_m, margin_m)
     if separation_m is not None:
         _require("separation", separation_m, zero_allowed=True)
     if repeated := [name for name, count in Counter(map(str, lost)).items() if count > 1]:

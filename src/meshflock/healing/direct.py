@@ -10,10 +10,10 @@ import numpy as np
 
 from meshflock.core.arrays import Floats, Ints
 from meshflock.core.draws import uniform
+from meshflock.core.motion import lengths
 from meshflock.healing.problem import Problem
 from meshflock.healing.relaxation import Scene, contraction, link_tree, pull_back, relax
 from meshflock.safety.checker import Rules, breaches, close_pairs
-from meshflock.safety.geometry import lengths
 
 ROUNDS = 200  # the most trees that one limit is given
 PROGRESS = 0.9  # a round that leaves more than this share of the faults has stalled

@@ -10,10 +10,10 @@ from meshflock.core import plugins
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import InputError
 from meshflock.core.graph import in_range
+from meshflock.core.motion import lengths
 from meshflock.healing import direct
 from meshflock.healing.problem import Planner, Problem
 from meshflock.safety.checker import breaches
-from meshflock.safety.geometry import lengths
 
 # A climb leaves a little more than the separation above the lost, so that the next legs need not be exactly level.
 CLIMB_SEPARATIONS = 1.2

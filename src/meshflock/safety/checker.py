@@ -7,7 +7,8 @@ import numpy as np
 
 from meshflock.core.arrays import Floats, Ints
 from meshflock.core.compiled import compiled
-from meshflock.safety.geometry import TOLERANCE_M, at, closest_approach, excursion, lengths, minus, norm
+from meshflock.core.motion import lengths
+from meshflock.safety.geometry import TOLERANCE_M, at, closest_approach, excursion, minus, norm
 
 
 class Breach(IntFlag):

@@ -44,12 +44,6 @@ def norm(a: Vector) -> float:
     return float(np.sqrt(dot(a, a)))
 
 
-def lengths(vectors: Floats) -> Floats:
-    """The length of each row, summed in a fixed order so that every CPU agrees."""
-    x, y, z = vectors.T
-    return np.asarray(np.sqrt(x * x + y * y + z * z))
-
-
 @compiled
 def _fraction(part: float, whole: float) -> float:
     """part / whole held to [0, 1], and 0 when both are 0."""

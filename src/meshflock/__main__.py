@@ -1,0 +1,3 @@
+from meshflock.cli.main import main
+
+main()

@@ -1,0 +1,116 @@
+"""The bodies of the control frames. Vehicles go by row; only a waypoint and the mesh's own head hold a coordinate."""
+
+import struct
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from meshflock.radio.frames import OVERHEAD, MalformedFrameError
+from meshflock.radio.timing import GROUND_SLOT_BYTES
+
+NOT_YET = 0
+"""An order's start or stop, until the station has set it."""
+
+MESH_HEAD = struct.Struct("<H12s")
+"""Opens every mesh frame: the sender's epoch and its position in centimetres."""
+_STATUS = struct.Struct("<HIIB")
+_TIMES = struct.Struct("<III")
+_ORDER = struct.Struct("<HIIB")
+_WAYPOINT = struct.Struct("<I12s")
+MOST_MISSING = (GROUND_SLOT_BYTES - OVERHEAD - _STATUS.size) // 2
+
+
+def _head(layout: struct.Struct, body: bytes) -> tuple[Any, ...]:
+    """The fields of `layout`, then the rest of the body."""
+    if len(body) < layout.size:
+        raise MalformedFrameError("the body is cut short")
+    return *layout.unpack_from(body), body[layout.size :]
+
+
+def encode_rows(rows: Sequence[int]) -> bytes:
+    """The body of a roll call: those named answer in this order."""
+    return struct.pack(f"<{len(rows)}H", *rows)
+
+
+def decode_rows(body: bytes, vehicles: int) -> tuple[int, ...]:
+    if len(body) % 2 or max(rows := struct.unpack(f"<{len(body) // 2}H", body), default=0) >= vehicles:
+        raise MalformedFrameError("not a list of rows")
+    return rows
+
+
+class Status(NamedTuple):
+    """All that a vehicle ever tells the station: heartbeat, damage report, answer to a call and acknowledgement."""
+
+    epoch: int
+    snapshot: int
+    """The digest of the snapshot that it holds."""
+    acknowledged: int
+    """The number of the order whose plan it has derived, or of the relay's waypoint."""
+    in_place: bool
+    disagrees: bool = False
+    missing: tuple[int, ...] = ()
+    """Neighbours whose beacons have stopped."""
+
+    def encode(self) -> bytes:
+        flags = self.in_place | self.disagrees << 1
+        return _STATUS.pack(self.epoch, self.snapshot, self.acknowledged, flags) + encode_rows(self.missing)
+
+    @classmethod
+    def decode(cls, body: bytes, vehicles: int) -> "Status":
+        epoch, snapshot, acknowledged, flags, rest = _head(_STATUS, body)
+        return cls(epoch, snapshot, acknowledged, bool(flags & 1), bool(flags & 2), decode_rows(rest, vehicles))
+
+
+class Times(NamedTuple):
+    """The phases in which an order starts and stops. Beacons pass these on."""
+
+    number: int = 0
+    start: int = NOT_YET
+    stop: int = NOT_YET
+
+    def encode(self) -> bytes:
+        return _TIMES.pack(*self)
+
+    @classmethod
+    def decode(cls, body: bytes) -> tuple["Times", bytes]:
+        """Also returns the rest of the body."""
+        number, start, stop, rest = _head(_TIMES, body)
+        return cls(number, start, stop), rest
+
+
+class Order(NamedTuple):
+    times: Times
+    epoch: int
+    """Of the snapshot that it leads to."""
+    base: int
+    """The digest of the snapshot that it starts from."""
+    plan: int
+    """The digest of the snapshot that it leads to."""
+    planner: str
+    lost_bits: bytes
+    pinned_bits: bytes
+
+    def encode(self) -> bytes:
+        planner = self.planner.encode()
+        head = self.times.encode() + _ORDER.pack(self.epoch, self.base, self.plan, len(planner))
+        return head + planner + self.lost_bits + self.pinned_bits
+
+    @classmethod
+    def decode(cls, body: bytes, uavs: int) -> "Order":
+        times, rest = Times.decode(body)
+        epoch, base, plan, name_size, rest = _head(_ORDER, rest)
+        size, bits = (uavs + 7) // 8, rest[name_size:]
+        if len(bits) != 2 * size:
+            raise MalformedFrameError("the order is for a swarm of another size")
+        return cls(times, epoch, base, plan, rest[:name_size].decode(errors="replace"), bits[:size], bits[size:])
+
+
+class Waypoint(NamedTuple):
+    number: int
+    centimetres: bytes
+
+    def encode(self) -> bytes:
+        return _WAYPOINT.pack(*self)
+
+    @classmethod
+    def decode(cls, body: bytes) -> "Waypoint":
+        return cls(*_head(_WAYPOINT, body)[:2])

@@ -1,0 +1,55 @@
+"""The commands that fly a whole mission."""
+
+import itertools
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from meshflock.cli.common import AsJson, finish
+from meshflock.core.bundled import DEMO
+
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The folder for results.", show_default="a new one in runs/")
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in --out.")]
+
+
+def _new_folder(name: str) -> Path:
+    stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
+    folders = (Path("runs", f"{stem}-{number}" if number > 1 else stem) for number in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def demo(out: Out = None, overwrite: Overwrite = False) -> None:
+    """Fly the bundled mission: 40 UAVs map a landslide through two strikes, and 23 ground devices learn."""
+    run(DEMO, out=out or _new_folder("demo"), overwrite=overwrite)
+
+
+def run(
+    scenario: Annotated[Path, typer.Argument(metavar="SCENARIO", help="A scenario file.")],
+    backend: Annotated[str, typer.Option(metavar="NAME", help="Where the agents run: sim or ros.")] = "sim",
+    seed: Annotated[int | None, typer.Option(metavar="N", min=0, help="Replaces the scenario's seed.")] = None,
+    out: Out = None,
+    keep_received: Annotated[
+        bool, typer.Option("--keep-received", help="Keep each file as each UAV decoded it.")
+    ] = False,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Fly a mission from a scenario file, and write its results."""
+    from meshflock.cli.display import closing_lines, live_progress
+    from meshflock.scenario.load import load_scenario
+    from meshflock.sim import mission
+
+    loaded, out = load_scenario(scenario, seed), out or _new_folder(scenario.stem)
+    try:
+        with live_progress(loaded) as show:
+            result = mission.run(
+                loaded, backend=backend, out=out, keep_received=keep_received, overwrite=overwrite, progress=show
+            )
+    except mission.Interrupted as interruption:
+        result = interruption.result
+    summary = result.summary
+    finish(as_json, summary.model_dump(mode="json"), closing_lines(summary, out), "; ".join(summary.reasons))

@@ -1,0 +1,152 @@
+"""What each hosted UAV holds of each generation, a group of packets that are coded together.
+
+A generation is known everywhere by its key, and here by a column. Which column depends on the batch, so nothing that
+a UAV does may depend on it: walk the columns in `by_key` order.
+"""
+
+import numpy as np
+
+from meshflock.core.arrays import NO_ROWS, Bytes, Ints, with_room
+from meshflock.core.compiled import compiled
+from meshflock.core.draws import mix
+from meshflock.dissemination.blocks import BlockStore
+from meshflock.dissemination.coding import extend_basis, fingerprint, recode, solve
+
+RANK_SHIFT = 24
+"""A state is the rank, shifted by this, over a fingerprint of the space held; that is 0 at full rank."""
+_NO_DECODER = -1
+
+
+@compiled
+def _absorb(
+    rows: Bytes,
+    columns: Ints,
+    row_heard: Ints,
+    hearer: Ints,
+    sizes: Ints,
+    state: Ints,
+    decoder: Ints,
+    free: Ints,
+    bases: Bytes,
+    kept: Bytes,
+) -> tuple[Ints, int]:
+    """Returns the state after each reception (0 if it brought nothing new) and how many free decoders were taken."""
+    after, taken = np.zeros(len(hearer), np.int64), 0
+    for k, uav in enumerate(hearer):
+        row, column = rows[row_heard[k]], columns[row_heard[k]]
+        rank, size = state[uav, column] >> RANK_SHIFT, sizes[column]
+        if rank == size:
+            continue
+        if decoder[uav, column] == _NO_DECODER:
+            decoder[uav, column] = free[taken]
+            bases[free[taken]] = 0
+            taken += 1
+        own = decoder[uav, column]
+        if extend_basis(bases[own], row[: bases.shape[1]], size):
+            copy = kept[own, rank]
+            for byte in range(len(row)):
+                copy[byte] = row[byte]
+            space = 0 if rank + 1 == size else fingerprint(bases[own], size) % (1 << RANK_SHIFT)
+            state[uav, column] = after[k] = (rank + 1) << RANK_SHIFT | space
+    return after, taken
+
+
+@compiled
+def _tally(state: Ints, keys: Ints, uavs: Ints, totals: Ints) -> None:
+    for uav in uavs:
+        packets = digest = 0
+        for column, key in enumerate(keys):
+            if state[uav, column]:
+                packets += state[uav, column] >> RANK_SHIFT
+                digest ^= mix(key, state[uav, column])
+        totals[uav, 0], totals[uav, 1] = packets, digest
+
+
+class Holdings:
+    """Coded rows are kept as they came and solved once, at full rank; the plain packets then go to the block store."""
+
+    def __init__(self, hosted: int, width: int, payload_bytes: int, store: BlockStore) -> None:
+        self.width, self.payload_bytes, self._store = width, payload_bytes, store
+        self._column_of: dict[int, int] = {}
+        self.keys = self.by_key = NO_ROWS
+        self.sizes = np.zeros(0, np.int64)
+        """Packets in each generation; 0 until one of them has been seen."""
+        self.state = np.zeros((hosted, 0), np.int64)
+        self.totals = np.zeros((hosted, 2), np.int64)
+        """For each UAV: the packets that it holds, and a digest that is equal where UAVs hold the same."""
+        self._handles: dict[tuple[int, int], bytes] = {}
+        self._decoder = np.zeros((hosted, 0), np.int64)
+        self._free = NO_ROWS
+        self._bases = np.zeros((0, width, width), np.uint8)
+        self._kept = np.zeros((0, width, width + payload_bytes), np.uint8)
+
+    def columns(self, keys: list[int]) -> Ints:
+        """The columns of these generations, which are added if they are new."""
+        known = self._column_of
+        columns = np.array([known.setdefault(key, len(known)) for key in keys], np.int64)
+        if len(known) > len(self.keys):
+            self.keys = np.array(list(known), np.int64)
+            self.by_key = self.keys.argsort()
+            self.sizes = with_room(self.sizes, len(known))
+            self.state = with_room(self.state, 0, len(known))
+            self._decoder = with_room(self._decoder, 0, len(known), fill=_NO_DECODER)
+        return columns
+
+    def put(self, uav: int, column: int, packets: bytes) -> None:
+        """The UAV now has the whole generation."""
+        self._release(uav, column)
+        self._handles[uav, column] = self._store.put(packets)
+        self.sizes[column] = len(packets) // self.payload_bytes
+        self.state[uav, column] = self.sizes[column] << RANK_SHIFT
+        self._retally(np.array([uav]))
+
+    def get(self, uav: int, column: int) -> bytes:
+        return self._store.get(self._handles[uav, column])
+
+    def has(self, uav: int, column: int) -> bool:
+        return (uav, column) in self._handles
+
+    def forget(self, uav: int, column: int) -> None:
+        self._release(uav, column)
+        self._handles.pop((uav, column), None)
+        self.state[uav, column] = 0
+        self._retally(np.array([uav]))
+
+    def recode(self, uav: int, column: int, key: int, out: Bytes) -> None:
+        """Fill `out` with a random combination of what the UAV holds."""
+        if self.has(uav, column):
+            rows = np.frombuffer(self.get(uav, column), np.uint8).reshape(-1, self.payload_bytes)
+        else:
+            rows = self._kept[self._decoder[uav, column], : self.state[uav, column] >> RANK_SHIFT]
+            rows.flags.writeable = False  # like the branch above, so that one compiled version serves both
+        recode(rows, key, out)
+
+    def absorb(self, rows: Bytes, columns: Ints, row_heard: Ints, hearer: Ints) -> tuple[Ints, list[tuple[int, int]]]:
+        """UAV `hearer[k]` heard `rows[row_heard[k]]`. The sizes of the rows' generations must be set.
+
+        Returns the receptions that were new to their hearer, and each (UAV, column) that they completed.
+        """
+        if len(self._free) < len(hearer):
+            had = len(self._bases)
+            self._bases, self._kept = (with_room(pool, had + len(hearer)) for pool in (self._bases, self._kept))
+            self._free = np.append(self._free, np.arange(had, len(self._bases)))
+        pools = self._decoder, self._free, self._bases, self._kept
+        after, taken = _absorb(rows, columns, row_heard, hearer, self.sizes, self.state, *pools)
+        self._free = self._free[taken:]
+        new, column_heard = after.nonzero()[0], columns[row_heard]
+        full = (after >> RANK_SHIFT == self.sizes[column_heard]).nonzero()[0]
+        completed = list(zip(hearer[full].tolist(), column_heard[full].tolist(), strict=True))
+        for uav, column in completed:
+            self.put(
+                uav, column, solve(self._kept[self._decoder[uav, column], : self.sizes[column]], self.width).tobytes()
+            )
+        self._retally(hearer[new])
+        return new, completed
+
+    def _release(self, uav: int, column: int) -> None:
+        if self._decoder[uav, column] != _NO_DECODER:
+            self._free = np.append(self._decoder[uav, column], self._free)
+            self._decoder[uav, column] = _NO_DECODER
+
+    def _retally(self, uavs: Ints) -> None:
+        _tally(self.state, self.keys, uavs, self.totals)

@@ -1,0 +1,81 @@
+"""Who is gone, as the station sees it. Silence only raises a suspicion; calls by id turn it into a verdict."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import betaln
+
+from meshflock.core.arrays import NO_ROWS, Bools, Floats, Ints
+from meshflock.healing.inference import closure
+
+WRONG_VERDICT_CHANCE = 1e-9
+_LIKELY_CHANCE = 1e-3
+_PRIOR_MISSED, _PRIOR_ANSWERED = 3, 7  # weak and wary: with no measurement, a verdict takes 79 calls
+_ENOUGH_ANSWERS = 300
+
+
+class RollCall:
+    def __init__(self, vehicles: int, patience: int) -> None:
+        """`patience` is the silence, in phases, that means a missed heartbeat."""
+        self._patience = patience
+        self.lost = np.zeros(vehicles, np.bool_)
+        self._suspected = np.zeros(vehicles, np.bool_)
+        self._named = np.zeros(vehicles, np.bool_)
+        """Reported missing by a neighbour, and not yet followed up by a closure."""
+        self._reporting = np.zeros(vehicles, np.bool_)
+        self._undecided = np.zeros(vehicles, np.bool_)
+        """Suspects at the time of the last verdict, who may well share its cause."""
+        self._heard_at, self._called_at, self._named_at, self._misses = np.zeros((4, vehicles), np.int64)
+        self._cleared_at = np.full(vehicles, -patience, np.int64)
+        self._called = NO_ROWS
+        self._missed, self._answered = _PRIOR_MISSED, _PRIOR_ANSWERED
+
+    @property
+    def in_flux(self) -> bool:
+        """Whether more verdicts are likely to follow the last one."""
+        return bool(self._undecided.any())
+
+    def chance_of_missing(self, calls: Ints) -> Floats:
+        """That a living vehicle misses this many calls in a row, allowing for doubt about the measured loss."""
+        return np.asarray(np.exp(betaln(self._missed + calls, self._answered) - betaln(self._missed, self._answered)))
+
+    def hear(self, phase: int, vehicle: int, missing: Sequence[int]) -> None:
+        """Any frame clears its sender, and takes back a verdict on it."""
+        if self._named[vehicle]:
+            self._cleared_at[vehicle] = phase
+        self._missed += int(self._misses[vehicle])
+        self.lost[vehicle] = self._suspected[vehicle] = self._named[vehicle] = self._undecided[vehicle] = False
+        self._heard_at[vehicle], self._misses[vehicle], self._reporting[vehicle] = phase, 0, bool(missing)
+        for other in missing:
+            # Reports repeat, so a neighbour that is only out of range would be called without end.
+            if not (self._named[other] or self.lost[other]) and phase - self._cleared_at[other] >= self._patience:
+                self._named[other], self._suspected[other], self._named_at[other] = True, True, phase
+
+    def judge(self, phase: int, links: Ints) -> None:
+        """Count the last call's silences. `links` are the snapshot's."""
+        silent = self._called[self._heard_at[self._called] <= self._called_at[self._called]]
+        self._answered += len(self._called) - len(silent)
+        self._called = NO_ROWS
+        self._suspected |= (phase - self._heard_at > self._patience) & ~self.lost
+        if not len(silent):
+            return
+        self._misses[silent] += 1
+        self._suspected[silent] = True
+        chance = self.chance_of_missing(self._misses)
+        # A closure from every report would run through the whole swarm at each lost beacon.
+        if (likely := self._named & (chance < _LIKELY_CHANCE)).any():
+            spoke = (self._reporting | (self._heard_at > self._named_at[likely].min())) & (self._misses == 0)
+            self._suspected |= closure(links, likely, spoke) & ~self.lost
+            self._named &= ~likely
+        if (verdicts := self._suspected & (chance < WRONG_VERDICT_CHANCE)).any():
+            self.lost |= verdicts
+            self._suspected &= ~verdicts
+            self._undecided = self._suspected.copy()
+
+    def call(self, phase: int, owing: Bools, room: int) -> Ints:
+        """Whom to call now: suspects and those `owing` an answer, and at first others too, to measure the loss."""
+        urgent = self._suspected | owing
+        candidates = np.flatnonzero((urgent | (self._answered < _ENOUGH_ANSWERS)) & ~self.lost)
+        self._called = candidates[np.lexsort((self._called_at[candidates], ~urgent[candidates]))[:room]]
+        self._called_at[self._called] = phase
+        return self._called

@@ -1,0 +1,56 @@
+"""How time, an integer count of phases, is shared out on each channel."""
+
+import math
+from dataclasses import dataclass
+
+from meshflock.radio.frames import bytes_on_air
+
+GROUND_SLOT_BYTES = 62
+
+
+def phases_in(seconds: float, phase_s: float) -> int:
+    """The fewest whole phases that last this long."""
+    return math.ceil(seconds / phase_s - 1e-9)
+
+
+def next_multiple(phase: int, period: int) -> int:
+    """The first multiple of `period` after `phase`."""
+    return (phase // period + 1) * period
+
+
+def ground_slots_taken(frame: bytes) -> int:
+    return math.ceil(bytes_on_air(frame) / GROUND_SLOT_BYTES)
+
+
+@dataclass(frozen=True)
+class GroundTurns:
+    """The air-to-ground channel runs in cycles of three turns: the station speaks, those it called answer, and the
+    next group of vehicles may speak unasked. A vehicle's frame fills one slot of a turn.
+    """
+
+    slots: int
+    turn: int
+    """In phases."""
+    groups: int
+
+    @classmethod
+    def sized_for(cls, vehicles: int, bit_s: float, phase_s: float) -> "GroundTurns":
+        # The station's turn must hold a roll call, a waypoint and an order, which spends two bits a UAV.
+        slots = max(20, 9 + vehicles // 230)
+        return cls(slots, phases_in(slots * GROUND_SLOT_BYTES * 8 / bit_s, phase_s), math.ceil(vehicles / slots))
+
+    @property
+    def cycle(self) -> int:
+        return 3 * self.turn
+
+    @property
+    def rotation(self) -> int:
+        """The phases between two of a vehicle's own turns."""
+        return self.groups * self.cycle
+
+    def unasked(self, phase: int) -> range:
+        """The vehicles whose own turn starts in this phase, in slot order."""
+        if phase % self.cycle != 2 * self.turn:
+            return range(0)
+        first = phase // self.cycle % self.groups * self.slots
+        return range(first, first + self.slots)

@@ -1,0 +1,108 @@
+"""Fly one mission and write its results: what `meshflock run` does."""
+
+import contextlib
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from meshflock.core import plugins
+from meshflock.core.errors import BackendError, InputError
+from meshflock.results.folder import RECEIVED, claim, release, write_results
+from meshflock.results.recording import Recording
+from meshflock.results.summary import Summary
+from meshflock.scenario.scenario import Scenario
+from meshflock.sim.lockstep import Backend
+from meshflock.sim.world import World
+
+
+@dataclass(frozen=True)
+class Result:
+    summary: Summary
+    recording: Recording
+
+
+class Interrupted(KeyboardInterrupt):
+    """The run was interrupted, and its results so far have been written."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+
+
+class _Interruption:
+    """Remembers Ctrl-C or a request to terminate, because compiled code can swallow or disguise the exception."""
+
+    def __init__(self) -> None:
+        self.happened, self.flying = False, True
+
+    def check(self) -> None:
+        if self.happened and self.flying:
+            raise KeyboardInterrupt
+
+    def _handle(self, *_: object) -> None:
+        self.happened = True
+        self.check()
+
+    @contextlib.contextmanager
+    def watching(self) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            if threading.current_thread() is threading.main_thread():
+                for number in signal.SIGINT, signal.SIGTERM:
+                    stack.callback(signal.signal, number, signal.signal(number, self._handle))
+            yield
+
+
+def run(
+    scenario: Scenario,
+    *,
+    backend: str = "sim",
+    out: Path | str | None = None,
+    keep_received: bool = False,
+    overwrite: bool = False,
+    progress: Callable[[Recording], None] = lambda _: None,
+) -> Result:
+    """Fly the scenario to its end and, if `out` is given, write the result files there.
+
+    `progress` is called twice a simulated second with the recording so far. A missed goal or a back end that fails
+    gives a summary that is not `ok`. Raises InputError before anything flies, for instance if `out` holds earlier
+    results; and Interrupted after Ctrl-C, once the results so far are written.
+    """
+    began, folder = time.perf_counter(), None if out is None else Path(out)
+    if keep_received and folder is None:
+        raise InputError("received files need a folder to be kept in. Give `out`.")
+    fly: Backend = plugins.load("backends", backend)
+    world, interruption = World(scenario, folder / RECEIVED if folder and keep_received else None), _Interruption()
+
+    def sampled() -> None:
+        interruption.check()
+        progress(world.referee.recording)
+
+    world.on_sample = sampled
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(interruption.watching())
+        if folder:
+            claim(folder, overwrite)
+            stack.callback(release, folder)
+        failure = None
+        try:
+            fly(world)
+        except BaseException as error:
+            interruption.flying = False
+            interruption.happened |= isinstance(error, KeyboardInterrupt)
+            if not (interruption.happened or isinstance(error, BackendError)):
+                raise
+            failure = "the run was interrupted" if interruption.happened else f"the back end failed: {error}"
+        interruption.flying = False
+        if failure:
+            world.sample()
+            world.referee.cut_short(failure)
+        recording = world.referee.recording
+        recording.milestones.sort(key=lambda milestone: milestone.t)
+        result = Result(world.referee.summary(backend, time.perf_counter() - began, world.air), recording)
+        if folder:
+            write_results(folder, recording, result.summary)
+    if interruption.happened:
+        raise Interrupted(result)
+    return result

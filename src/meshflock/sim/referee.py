@@ -1,0 +1,86 @@
+"""Watches a mission with the truth in hand: records it, says when it is over, and sums it up."""
+
+import numpy as np
+
+from meshflock.agents.agent import Event
+from meshflock.agents.briefing import Briefing
+from meshflock.agents.relay_site import RelaySite
+from meshflock.core.arrays import Bools, Floats, Ints
+from meshflock.core.graph import clusters
+from meshflock.radio.air import Air
+from meshflock.radio.traffic import Outcome
+from meshflock.results.recording import Milestone, Recording, Sample
+from meshflock.results.summary import ChannelSummary, Summary
+from meshflock.scenario.formation import id_as_json
+from meshflock.scenario.load import as_json
+from meshflock.scenario.scenario import Scenario
+from meshflock.sim.stages.healing import Healing
+from meshflock.sim.stages.learning import Learning
+from meshflock.sim.stages.spreading import Spreading
+
+
+class Referee:
+    def __init__(self, scenario: Scenario, briefing: Briefing, site: RelaySite | None) -> None:
+        self.recording = recording = Recording(scenario, [], [], [])
+        self._briefing = briefing
+        self._healing, self._spreading = Healing(recording), Spreading(recording)
+        self._learning = Learning(recording, site) if site else None
+        self._stages = [stage for stage in (self._healing, self._spreading, self._learning) if stage]
+        self.holdings = self._spreading.holdings
+        self._cut_short: str | None = None
+
+    def strike(self, t: float, rows: list[int]) -> None:
+        self._healing.strike(t, rows)
+
+    def event(self, t: float, event: Event) -> None:
+        for stage in self._stages:
+            stage.event(t, event)
+
+    def sample(self, t: float, positions: Floats, setpoints: Floats, alive: Bools, outcomes: Ints) -> None:
+        samples, uavs = self.recording.samples, self._briefing.uavs
+        cluster, progress = np.full(len(alive), -1), np.zeros(len(alive))
+        rows = np.flatnonzero(alive[:uavs])
+        cluster[rows], progress[:uavs] = (
+            clusters(positions[rows], self._briefing.radio.range_m),
+            self._spreading.progress,
+        )
+        if not samples or samples[-1].t < t:
+            samples.append(
+                Sample(t, positions, setpoints, alive, self._healing.believed_lost, cluster, progress, outcomes)
+            )
+            for stage in self._stages:
+                stage.sampled()
+
+    def finished(self) -> bool:
+        """Whether, as of the last sample, nothing more can happen."""
+        return all(stage.finished() for stage in self._stages)
+
+    def cut_short(self, reason: str) -> None:
+        self._cut_short = reason
+        self.recording.milestones.append(Milestone(self.recording.samples[-1].t, "warning", f"Cut short: {reason}."))
+
+    def summary(self, backend: str, wall_s: float, air: Air) -> Summary:
+        scenario, last = self.recording.scenario, self.recording.samples[-1]
+        reasons = [self._cut_short] if self._cut_short else []
+        reasons += [reason for stage in self._stages for reason in stage.shortfalls()]
+        return Summary(
+            ok=not reasons,
+            reasons=reasons,
+            backend=backend,
+            seed=scenario.settings.seed,
+            duration_s=last.t,
+            wall_s=wall_s,
+            believed_lost=[id_as_json(scenario.vehicle_ids[row]) for row in np.flatnonzero(last.believed_lost)],
+            disseminate=self._spreading.summary() if scenario.files else None,
+            heal=self._healing.summary(),
+            relay=self._learning.summary() if self._learning else None,
+            radio={
+                channel.name.lower(): ChannelSummary(
+                    frames_sent=frames,
+                    bytes_sent=air.bytes_sent[channel],
+                    receptions={outcome.name.lower(): int(air.outcomes[channel, outcome]) for outcome in Outcome},
+                )
+                for channel, frames in air.frames_sent.items()
+            },
+            scenario=as_json(scenario),
+        )

@@ -1,0 +1,1 @@
+"""The referee's view of each stage of a mission."""

@@ -1,0 +1,127 @@
+"""The truth of a mission in lock step: the clock, the vehicles, the radio and the damage."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from meshflock.agents.agent import Outputs
+from meshflock.agents.briefing import Briefing
+from meshflock.agents.relay_site import RelaySite
+from meshflock.radio.air import Air, ChannelModel, GroundChannel, LearningChannel, MeshChannel
+from meshflock.radio.timing import next_multiple
+from meshflock.radio.traffic import Channel
+from meshflock.scenario.scenario import Scenario
+from meshflock.sim.lockstep import Batch, Exchange, Tick
+from meshflock.sim.referee import Referee
+from meshflock.sim.vehicles import KinematicVehicles
+
+SAMPLE_S = 0.5
+
+
+def _air(briefing: Briefing, site: RelaySite | None) -> Air:
+    radio = briefing.radio
+    channels: dict[Channel, ChannelModel] = {
+        Channel.MESH: MeshChannel(briefing.uavs, radio.range_m, radio.frames_per_phase, radio.frame_bytes),
+        Channel.GROUND: GroundChannel(briefing.station, briefing.ground),
+    }
+    if site:
+        bits_per_phase = site.settings.bit_s * radio.phase_s
+        channels[Channel.LEARNING] = LearningChannel(
+            site.links, site.relay, site.device_nodes.start, site.round_phases, bits_per_phase, briefing.seed
+        )
+    return Air(channels, radio.loss, briefing.seed)
+
+
+class World:
+    """A destroyed vehicle's agent is still stepped, but it hears nothing and nothing that it does has any effect."""
+
+    def __init__(self, scenario: Scenario, received: Path | None = None) -> None:
+        self.scenario, self.received = scenario, received
+        self._briefing = briefing = Briefing.of(scenario)
+        self._site = site = RelaySite.of(briefing, scenario)
+        positions, speeds = scenario.formation.positions, np.full(briefing.uavs, briefing.speed_m_s)
+        if site:
+            positions, speeds = np.vstack((positions, site.start)), np.append(speeds, site.settings.speed_m_s)
+        self._vehicles, self.air = KinematicVehicles(positions, speeds), _air(briefing, site)
+        self._alive = np.ones(site.device_nodes.stop if site else briefing.station + 1, np.bool_)
+        self._strikes: dict[int, list[int]] = {}
+        for strike in scenario.strikes:
+            self._strikes.setdefault(briefing.phases(strike.at_s), []).extend(strike.rows)
+        self._phase = 0
+        self.referee = Referee(scenario, briefing, site)
+        self.on_sample: Callable[[], None] = lambda: None
+        """Called after each sample, where it is safe to raise."""
+
+    def batches(self, swarm_batches: int = 1) -> list[Batch]:
+        uavs, station, site = self._briefing.uavs, self._briefing.station, self._site
+        parts = np.array_split(np.arange(uavs), min(swarm_batches, uavs))
+        batches = [Batch("uav", range(part[0], part[-1] + 1)) for part in parts]
+        batches.append(Batch("station", range(station, station + 1)))
+        if site:
+            batches += [Batch("relay", range(site.relay, site.relay + 1)), Batch("device", site.device_nodes)]
+        return batches
+
+    def fly(self, batches: list[Batch], exchange: Exchange) -> None:
+        briefing, wakes = self._briefing, dict.fromkeys(batches, 0)
+        sample_every, limit = briefing.phases(SAMPLE_S), briefing.phases(self.scenario.time_limit_s)
+        last_event = max([0, *self._strikes, *(briefing.phases(file.at_s) for file in self.scenario.files)])
+        while True:
+            phase = self._phase
+            self._vehicles.advance(self._t)
+            if struck := self._strikes.pop(phase, None):
+                self._destroy(struck)
+            if ticks := self._ticks(wakes):
+                answers = exchange(ticks)
+                wakes.update((batch, answers[batch].wake) for batch in ticks)
+                self._obey({batch: answers[batch] for batch in ticks})
+            if struck or phase % sample_every == 0 or phase == limit:
+                self.sample()
+                self.on_sample()
+                if phase >= last_event and self.referee.finished():
+                    return
+                if phase == limit:
+                    self.referee.cut_short(f"the time limit of {self.scenario.time_limit_s:g} s was reached")
+                    return
+            sample = next_multiple(phase, sample_every)
+            self._phase = min(sample, limit, *wakes.values(), *self.air.arrival_phases, *self._strikes)
+
+    def sample(self) -> None:
+        """Record the present instant."""
+        vehicles, alive = self._vehicles, self._alive[: self._briefing.vehicles]
+        vehicles.advance(self._t)
+        self.referee.sample(
+            self._t, vehicles.positions, vehicles.setpoints.copy(), alive.copy(), self.air.outcomes.copy()
+        )
+
+    @property
+    def _t(self) -> float:
+        return round(self._phase * self._briefing.radio.phase_s, 9)
+
+    def _destroy(self, struck: list[int]) -> None:
+        rows = np.array(struck)
+        self._alive[rows] = False
+        self._vehicles.command(rows, self._vehicles.positions[rows])
+        self.referee.strike(self._t, struck)
+
+    def _ticks(self, wakes: Mapping[Batch, int]) -> dict[Batch, Tick]:
+        heard, ticks, vehicles = self.air.arrivals(self._phase), {}, self._briefing.vehicles
+        for batch, wake in wakes.items():
+            if (its := heard.by(batch.nodes)) or wake <= self._phase:
+                rows = slice(batch.nodes.start, batch.nodes.stop)
+                ticks[batch] = Tick(self._phase, self._vehicles.positions[rows], self._alive[:vehicles][rows], its)
+        return ticks
+
+    def _obey(self, answers: Mapping[Batch, Outputs]) -> None:
+        if sent := [each for out in answers.values() for each in out.sent]:
+            self.air.send(self._phase, sent, self._vehicles.positions, self._alive)
+        for (_, nodes), out in answers.items():
+            if out.setpoints is not None:
+                rows = np.array(nodes)
+                self._vehicles.command(rows[self._alive[rows]], out.setpoints[self._alive[rows]])
+            if out.holdings is not None:
+                span = slice(nodes.start, nodes.stop)
+                np.copyto(self.referee.holdings[span], out.holdings, where=self._alive[span, None])
+            for event in out.events:
+                if self._alive[event.node]:
+                    self.referee.event(self._t, event)
