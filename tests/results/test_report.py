@@ -6,6 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from meshflock.results.palette import CLUSTERS, COLOURS
 from meshflock.results.report import write_report
+from meshflock.scenario.load import load_scenario
+from meshflock.sim import mission
 from results.made_up import made_up
 
 # The pixels of a canvas that have a colour at nearly full strength: how many, and their centre on the page.
@@ -154,11 +156,22 @@ def test_one_uav_and_nothing_else(show):
     expect(page.locator("#files")).to_be_hidden()
 
 
-def test_no_survivors(show):
-    page = show(made_up(lost=range(15)))
-    seek(page, 20)
+def test_a_flown_mission_that_heals_and_then_loses_every_uav(show, tmp_path):
+    (tmp_path / "tile.bin").write_bytes(bytes(3000))
+    (tmp_path / "mission.yaml").write_text(
+        """
+        swarm: {formation: {positions: {a: [0, 0, 30], b: [80, 0, 30], c: [160, 0, 30]}}}
+        disseminate: {files: [{path: tile.bin, holder: a}]}
+        damage: [{at_s: 5, lost: [b]}, {at_s: 40, lost: [a, c]}]
+        """
+    )
+    result = mission.run(load_scenario(tmp_path / "mission.yaml"))
+    page = show((result.recording, result.summary))
     expect(page.locator("#verdict")).to_have_text("Goal missed")
-    expect(page.locator("#status")).to_have_text("0 flying")
+    expect(page.locator("#flights tbody")).to_contain_text("connects")
+    for t, status in (5, "2 flyingsplit in 2"), (39, "2 flyingconnected2 with all the data"), (40, "0 flying"):
+        seek(page, t)
+        expect(page.locator("#status")).to_contain_text(status)
     assert not pixels(page, CLUSTERS[0])["count"]
     assert "NaN" not in page.inner_text("body")
 

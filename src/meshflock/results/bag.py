@@ -88,7 +88,7 @@ def _pictures(recording: Recording) -> Iterator[Entry]:
 
 
 def _milestones(recording: Recording) -> Iterator[Entry]:
-    for milestone in sorted(recording.milestones, key=lambda milestone: milestone.t):
+    for milestone in recording.milestones:
         level = Log.WARN if milestone.kind in ("strike", "warning") else Log.INFO
         log = Log(_stamp(milestone.t), level, milestone.kind, milestone.text, file="", function="", line=0)
         yield _entry(milestone.t, "/meshflock/milestones", log)

@@ -35,7 +35,7 @@ def report_data(recording: Recording) -> dict[str, Any]:
         "deviceIds": devices.ids if devices else (),
         "devices": _from_origin(devices.positions if devices else (), origin),
         "colours": {**COLOURS, "clusters": CLUSTERS},
-        "milestones": [milestone._asdict() for milestone in sorted(recording.milestones, key=lambda m: m.t)],
+        "milestones": [milestone._asdict() for milestone in recording.milestones],
         "series": _series(thinned(recording.samples, MAX_PLOT_POINTS)),
         "scores": {
             "t": [score.t for score in scores],

@@ -10,7 +10,7 @@ class SwarmMap {
     const [tight, fenced] = [flown, [...flown, ...this.fence]].map((points) => boundsOf(points, this.run.range / 2));
     // A distant fence would shrink the swarm to a speck.
     const span = ({ width, height }) => Math.max(width, height);
-    this.view = new View(canvas, span(fenced) < 2 * span(tight) ? fenced : tight, 42, redraw);
+    this.view = new View(canvas, span(fenced) < 2 * span(tight) ? fenced : tight, 0.81, redraw);
     const { uavs } = this.state;
     const nearest = (a) => Math.min(...uavs.map((b) => Math.hypot(a.x - b.x, a.y - b.y) || Infinity));
     const gaps = uavs.slice(0, 100).map(nearest);
@@ -71,7 +71,7 @@ class SwarmMap {
 
   drawLinks(living) {
     const { uavs, links } = this.state;
-    const alpha = Math.min(0.42, 0.1 + living / links.length);
+    const alpha = Math.min(0.55, 0.1 + living / links.length);
     let cluster = null;
     for (const [from, to] of links) {
       if (uavs[from].cluster !== cluster) this.view.pen(this.colour(uavs[from]), alpha);
@@ -83,7 +83,7 @@ class SwarmMap {
   drawFlights(living, radius) {
     const { view } = this;
     const { target } = this.run.colours;
-    view.pen(target, 0.16, Math.max(radius / 3, 1));
+    view.pen(target, 0.28, Math.max(radius / 3, 1));
     for (const uav of byId("show-trails").checked ? this.state.uavs : []) {
       const trail = this.replay.trails[uav.row];
       if (trail.length > 1) view.line([...trail.filter((corner) => corner.frame <= this.state.frame), uav]);

@@ -13,7 +13,7 @@ class Patch {
       x: bounds.x + 0.58 * x * bounds.width,
       y: bounds.y + 0.58 * y * bounds.height,
     }));
-    this.view = new View(byId("patch"), bounds, 32, () => this.show(this.state));
+    this.view = new View(byId("patch"), bounds, 0.72, () => this.show(this.state));
     this.updateTooltip = tooltipOn(byId("patch"), (left, top) => {
       const relay = { ...this.state.relay, name: `Relay ${this.state.relay.id}` };
       const pointed = this.view.pointedAt([relay, ...this.devices], left, top);

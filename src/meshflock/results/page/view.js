@@ -14,8 +14,9 @@ function boundsOf(points, least) {
 }
 
 class View {
-  constructor(canvas, bounds, padding, redraw) {
-    Object.assign(this, { canvas, bounds, padding, context: canvas.getContext("2d") });
+  /** At first `bounds` takes up the share `filled` of the canvas's width or height. */
+  constructor(canvas, bounds, filled, redraw) {
+    Object.assign(this, { canvas, bounds, filled, context: canvas.getContext("2d") });
     this.font = `11px ${getComputedStyle(canvas).fontFamily}`;
     this.ink = themeColour("quiet");
     this.ground = themeColour("ground");
@@ -46,8 +47,7 @@ class View {
   }
 
   rescale() {
-    const room = (pixels) => Math.max(pixels - 2 * this.padding, 1);
-    this.scale = this.zoom * Math.min(room(this.width) / this.bounds.width, room(this.height) / this.bounds.height);
+    this.scale = this.zoom * this.filled * Math.min(this.width / this.bounds.width, this.height / this.bounds.height);
   }
 
   left(point) {
