@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from meshflock.core.errors import InputError
+from meshflock.scenario.forms import Grid
 from meshflock.scenario.load import as_json, load_scenario, resolve
 from meshflock.scenario.scenario import SharedFile, Strike
-from meshflock.scenario.settings import Grid, Radio, Settings, Swarm
+from meshflock.scenario.settings import Radio, Settings, Swarm
 
 SWARM = "swarm: {formation: f.csv}\n"
 MISSION = f"""{SWARM}format: 1

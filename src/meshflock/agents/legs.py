@@ -1,4 +1,4 @@
-"""What every agent derives alike from a snapshot and an order: the plan, the next snapshot and its schedules."""
+"""What every agent derives alike from a snapshot and an order: the plan and the next snapshot."""
 
 import functools
 from dataclasses import dataclass
@@ -9,13 +9,9 @@ import numpy as np
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.messages import NOT_YET, Times
 from meshflock.agents.snapshot import RESOLUTION_M, Snapshot, to_centimetres, to_mask
-from meshflock.core import plugins
 from meshflock.core.arrays import Floats
 from meshflock.core.graph import cluster_count
 from meshflock.core.motion import towards
-from meshflock.dissemination.colouring import colouring
-from meshflock.dissemination.policies import Knowledge, Policy
-from meshflock.dissemination.schedule import Layout, Schedule
 from meshflock.healing.planning import Plan, climb_clear, plan_healing
 from meshflock.healing.problem import Problem
 
@@ -56,16 +52,11 @@ class Leg:
         return briefing.flight_phases(self.plan.longest_m) if self.plan else 0
 
 
-class Schedules(NamedTuple):
-    beacons: Schedule
-    data: Schedule
-
-
 def is_split(briefing: Briefing, snapshot: Snapshot) -> bool:
     return cluster_count(snapshot.positions[~snapshot.lost], briefing.sure_range_m) > 1
 
 
-# Both are pure, so agents that share a process may share the results.
+# Pure, so agents that share a process may share the result.
 @functools.lru_cache(maxsize=8)
 def derive_leg(briefing: Briefing, base: Snapshot, lost_bits: bytes, pinned_bits: bytes, planner: str) -> Leg:
     unmoved = Snapshot(base.epoch + 1, base.centimetres, lost_bits)
@@ -79,12 +70,3 @@ def derive_leg(briefing: Briefing, base: Snapshot, lost_bits: bytes, pinned_bits
     climb = None if plan.connected else climb_clear(problem)
     plan = climb or plan
     return Leg(base, Snapshot(unmoved.epoch, to_centimetres(plan.targets), lost_bits), plan, final=climb is None)
-
-
-@functools.lru_cache(maxsize=8)
-def derive_schedules(briefing: Briefing, snapshot: Snapshot) -> Schedules:
-    rows = np.flatnonzero(~snapshot.lost)
-    layout = Layout(rows, snapshot.positions[rows], briefing.radio.range_m, briefing.doubt_m)
-    beacons = colouring(layout)
-    policy: Policy = plugins.load("policies", briefing.policy)
-    return Schedules(beacons, policy(Knowledge(briefing.uavs, layout, beacons)).answered_in(beacons))

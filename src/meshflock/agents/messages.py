@@ -26,6 +26,12 @@ def _head(layout: struct.Struct, body: bytes) -> tuple[Any, ...]:
     return *layout.unpack_from(body), body[layout.size :]
 
 
+def split_mesh_body(body: bytes) -> tuple[int, bytes, bytes]:
+    """The sender's epoch, its position and the rest."""
+    epoch, centimetres, rest = _head(MESH_HEAD, body)
+    return epoch, centimetres, rest
+
+
 def encode_rows(rows: Sequence[int]) -> bytes:
     """The body of a roll call: those named answer in this order."""
     return struct.pack(f"<{len(rows)}H", *rows)

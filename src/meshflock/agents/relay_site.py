@@ -19,8 +19,8 @@ from meshflock.radio.learning_links import LearningLinks
 from meshflock.relay.network import PARAMETERS
 from meshflock.safety.checker import Rules, breaches, clearance
 from meshflock.safety.geometry import excursion
+from meshflock.scenario.relay_settings import Relay
 from meshflock.scenario.scenario import Scenario
-from meshflock.scenario.settings import Relay
 
 SHORTEST_ROUND_S = 1.0
 LEARNING_HEAD = struct.Struct("<IH")

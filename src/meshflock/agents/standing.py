@@ -4,8 +4,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.legs import Leg, Schedules, derive_leg, derive_schedules
+from meshflock.agents.legs import Leg, derive_leg
 from meshflock.agents.messages import NOT_YET, Order, Times
+from meshflock.agents.schedules import Schedules, derive_schedules
 from meshflock.agents.snapshot import Snapshot
 
 

@@ -6,25 +6,22 @@ from functools import partial
 
 import numpy as np
 
-from meshflock.agents.agent import Event, Inputs, Job, Outputs, Parcel
+from meshflock.agents.agent import Inputs, Job, Outputs
 from meshflock.agents.briefing import IN_PLACE_M, Briefing
-from meshflock.agents.messages import MESH_HEAD, MOST_MISSING, Order, Status, Times, decode_rows
+from meshflock.agents.messages import MESH_HEAD, MOST_MISSING, Order, Status, Times, decode_rows, split_mesh_body
+from meshflock.agents.sharing import Sharing
 from meshflock.agents.snapshot import to_centimetres
 from meshflock.agents.standing import Standing
 from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.core.motion import lengths
 from meshflock.dissemination.blocks import BlockStore
-from meshflock.dissemination.spreader import Spreader, Told
-from meshflock.radio.frames import OVERHEAD, Kind, MalformedFrameError, each_frame, wrap
+from meshflock.dissemination.spreader import Told
+from meshflock.radio.frames import Kind, MalformedFrameError, each_frame, wrap
 from meshflock.radio.timing import next_multiple
 from meshflock.radio.traffic import Channel, Transmission
 
 MISSED_BEACONS = 3
 """So many turns in a row, and a neighbour is reported missing."""
-
-
-def mesh_body_bytes(frame_bytes: int) -> int:
-    return frame_bytes - OVERHEAD - MESH_HEAD.size
 
 
 class Uavs:
@@ -37,28 +34,24 @@ class Uavs:
         hosted[rows.start : rows.stop] = True
         self._cohorts: list[tuple[Standing, Bools]] = [(Standing.first(briefing), hosted)]
         """Each standing, with a mask over all rows of the hosted UAVs that hold it."""
-        self._body_bytes = mesh_body_bytes(briefing.radio.frame_bytes)
-        self._spreader = Spreader(rows, briefing.uavs, self._body_bytes, briefing.seed, store)
+        self._sharing = Sharing(briefing, rows, store)
+        self._reschedule(0)
         self._heard_at = np.zeros((len(rows), briefing.uavs), np.uint32)
-        self._busy_until = -1
-        """After a whole period of the schedule with no change and nothing sent, data phases can be slept through."""
 
     def step(self, inputs: Inputs) -> Outputs:
         phase, briefing, out = inputs.phase, self._briefing, Outputs()
         for key, result in inputs.finished:
             self._change(phase, out, partial(Standing.on_derived, key=key, derived=result))
         called = self._listen(inputs, out)
-        for node, name, content in inputs.new_files:
-            self._spreader.add_file(node - self._rows.start, name, content)
-            self._holdings_changed(phase, out)
+        self._sharing.begin(phase, inputs.new_files, out)
         if any(standing.start for standing, _ in self._cohorts):
             self._change(phase, out, lambda standing: standing.at(briefing, phase))
 
         every = briefing.radio.beacon_every
         if phase % every == 0:
             self._send_beacons(phase // every, inputs.positions, out)
-        elif phase <= self._busy_until:
-            self._send_packets(phase, phase - phase // every - 1, inputs.positions, out)
+        elif phase <= self._sharing.busy_until:
+            self._send_packets(phase, inputs.positions, out)
         if called:
             self._send_statuses(called, inputs, out, even_without_news=True)
         if unasked := briefing.ground.unasked(phase):
@@ -68,7 +61,7 @@ class Uavs:
         if self._announce:
             out.setpoints, self._announce = self._setpoints.copy(), False
         starts = (standing.start for standing, _ in self._cohorts if standing.start)
-        mesh = phase + 1 if phase < self._busy_until else next_multiple(phase, every)
+        mesh = phase + 1 if phase < self._sharing.busy_until else next_multiple(phase, every)
         out.wake = min(mesh, next_multiple(phase, briefing.ground.turn), *starts)
         return out
 
@@ -79,10 +72,12 @@ class Uavs:
         for (kind, sender, body), hearers in each_frame(inputs.heard, self._rows.start):
             with contextlib.suppress(MalformedFrameError):
                 if kind == Kind.PACKET and sender < briefing.uavs:
-                    packets.append(Told(sender, body[MESH_HEAD.size :], hearers))
+                    _, place, packet = split_mesh_body(body)
+                    packets.append(Told(sender, packet, hearers, place))
                 elif kind == Kind.BEACON and sender < briefing.uavs:
-                    times, table = Times.decode(body[MESH_HEAD.size :])
-                    tables.append(Told(sender, table, hearers))
+                    _, place, rest = split_mesh_body(body)
+                    times, table = Times.decode(rest)
+                    tables.append(Told(sender, table, hearers, place))
                     self._heard_at[hearers, sender] = phase
                     self._change(phase, out, partial(Standing.on_times, briefing=briefing, times=times), hearers)
                 elif kind == Kind.ORDER and sender == briefing.station:
@@ -94,11 +89,7 @@ class Uavs:
                     heard_it = set((hearers + self._rows.start).tolist())
                     named = decode_rows(body, briefing.vehicles)[: briefing.ground.slots]
                     called = {row: slot for slot, row in enumerate(named) if row in heard_it}
-        if self._spreader.hear_tables(tables):
-            self._stay_awake(phase)
-        if packets:
-            self._spreader.hear_packets(packets)
-            self._holdings_changed(phase, out)
+        self._sharing.hear(phase, inputs.positions, tables, packets, out)
         return called
 
     def _change(
@@ -118,7 +109,10 @@ class Uavs:
                     merged[standing] = merged.get(standing, part) | part
                     self._act_on(before, standing, part, out)
         self._cohorts = list(merged.items())
-        self._stay_awake(phase)
+        self._reschedule(phase)
+
+    def _reschedule(self, phase: int) -> None:
+        self._sharing.rescheduled(phase, [standing.schedules for standing, _ in self._cohorts])
 
     def _act_on(self, before: Standing, after: Standing, members: Bools, out: Outputs) -> None:
         if after.deriving and after.deriving != before.deriving:
@@ -127,20 +121,6 @@ class Uavs:
             hosted = members[self._rows.start : self._rows.stop]
             moved = after.snapshot.positions[members] - self._briefing.first.positions[members]
             self._setpoints[hosted], self._announce = self._first_places[hosted] + moved, True
-
-    def _holdings_changed(self, phase: int, out: Outputs) -> None:
-        spreader, first = self._spreader, self._rows.start
-        for uav, name, content in spreader.arrivals:
-            out.delivered.append(Parcel(first + uav, name, content))
-            out.events.append(Event("file", first + uav, {"name": name}))
-        out.events += [Event("hash_failure", first + uav, {}) for uav in spreader.corrupt]
-        spreader.arrivals, spreader.corrupt = [], []
-        out.holdings = spreader.holdings.totals.copy()
-        self._stay_awake(phase)
-
-    def _stay_awake(self, phase: int) -> None:
-        period = max(standing.schedules.data.period for standing, _ in self._cohorts)
-        self._busy_until = phase + period + period // (self._briefing.radio.beacon_every - 1) + 2
 
     def _mesh_frames(
         self, kind: Kind, standing: Standing, positions: Floats, bodies: Iterable[tuple[int, bytes]]
@@ -161,16 +141,13 @@ class Uavs:
             uavs = [
                 row - self._rows.start for row in standing.schedules.beacons.turn(turn).senders.tolist() if members[row]
             ]
-            bodies = ((uav, times + self._spreader.table(uav, self._body_bytes - len(times))) for uav in uavs)
+            bodies = ((uav, times + self._sharing.table(uav, len(times))) for uav in uavs)
             out.sent += self._mesh_frames(Kind.BEACON, standing, positions, bodies)
 
-    def _send_packets(self, phase: int, turn: int, positions: Floats, out: Outputs) -> None:
+    def _send_packets(self, phase: int, positions: Floats, out: Outputs) -> None:
         for standing, members in self._cohorts:
-            _, speakers, listeners = standing.schedules.data.turn(turn)
-            mine, frames = members[speakers], self._briefing.radio.frames_per_phase
-            if bodies := self._spreader.packets(phase, speakers[mine] - self._rows.start, listeners[mine], frames):
+            if bodies := self._sharing.packets(phase, standing.schedules, members, positions):
                 out.sent += self._mesh_frames(Kind.PACKET, standing, positions, bodies)
-                self._stay_awake(phase)
 
     def _send_statuses(self, slots: dict[int, int], inputs: Inputs, out: Outputs, even_without_news: bool) -> None:
         for standing, members in self._cohorts:

@@ -1,5 +1,1 @@
 """The command that times the product."""
-
-
-def bench() -> None:
-    """Time each feature through each interface."""

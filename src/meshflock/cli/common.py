@@ -1,7 +1,10 @@
 """Options and endings that the commands share."""
 
+import itertools
 import json
+import time
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -11,6 +14,21 @@ from meshflock.core.errors import InputError
 MISSED_GOAL, BAD_INPUT = 1, 2
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
+FormationFile = Annotated[
+    Path, typer.Argument(metavar="FORMATION", help="A CSV with the header id,x,y,z, or Crazyswarm YAML.")
+]
+Range = Annotated[float, typer.Option("--range", metavar="M", help="The radio's range in metres.")]
+Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The seed of every random draw.")]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The folder for results.", show_default="a new one in runs/")
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in --out.")]
+
+
+def new_folder(name: str) -> Path:
+    stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
+    folders = (Path("runs", f"{stem}-{number}" if number > 1 else stem) for number in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
 
 
 def split_ids(option: str, texts: Iterable[str]) -> list[str]:

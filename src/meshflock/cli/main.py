@@ -1,21 +1,15 @@
 """The `meshflock` command. Each subcommand imports what it needs when it runs, so that all of them start quickly."""
 
 import sys
+from importlib import import_module
 
-import typer
-
-from meshflock.cli import bench, missions, stages
+from meshflock.cli.apps import app
 from meshflock.cli.common import BAD_INPUT
 from meshflock.core.errors import InputError
 
-app = typer.Typer(
-    help="Keep a UAV swarm's own radio network working: spread data, heal splits and relay learning.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-for command in missions.demo, missions.run, stages.check, stages.heal, stages.disseminate, stages.relay, bench.bench:
-    app.command()(command)
+# In the order in which the help lists their commands.
+for module in "missions", "check", "heal", "dissemination", "relay", "bench", "heal_training":
+    import_module(f"meshflock.cli.{module}")
 
 
 def main() -> None:

@@ -1,32 +1,22 @@
 """The commands that fly a whole mission."""
 
-import itertools
-import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from meshflock.cli.common import AsJson, finish
+from meshflock.cli.apps import app
+from meshflock.cli.common import AsJson, Out, Overwrite, finish, new_folder
 from meshflock.core.bundled import DEMO
 
-Out = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="The folder for results.", show_default="a new one in runs/")
-]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in --out.")]
 
-
-def _new_folder(name: str) -> Path:
-    stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
-    folders = (Path("runs", f"{stem}-{number}" if number > 1 else stem) for number in itertools.count(1))
-    return next(folder for folder in folders if not folder.exists())
-
-
+@app.command()
 def demo(out: Out = None, overwrite: Overwrite = False) -> None:
     """Fly the bundled mission: 40 UAVs map a landslide through two strikes, and 23 ground devices learn."""
-    run(DEMO, out=out or _new_folder("demo"), overwrite=overwrite)
+    run(DEMO, out=out or new_folder("demo"), overwrite=overwrite)
 
 
+@app.command()
 def run(
     scenario: Annotated[Path, typer.Argument(metavar="SCENARIO", help="A scenario file.")],
     backend: Annotated[str, typer.Option(metavar="NAME", help="Where the agents run: sim or ros.")] = "sim",
@@ -43,7 +33,7 @@ def run(
     from meshflock.scenario.load import load_scenario
     from meshflock.sim import mission
 
-    loaded, out = load_scenario(scenario, seed), out or _new_folder(scenario.stem)
+    loaded, out = load_scenario(scenario, seed), out or new_folder(scenario.stem)
     try:
         with live_progress(loaded) as show:
             result = mission.run(

@@ -29,6 +29,8 @@ class Told(NamedTuple):
     sender: int
     body: bytes
     hearers: Ints
+    centimetres: bytes
+    """Where the sender says that it is: three little-endian 32-bit integers."""
 
 
 class Arrival(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -55,3 +56,17 @@ class Problem:
 
 Planner = Callable[[Problem], Floats]
 """A plug-in of the entry point group `meshflock.healing_planners`. It returns a target for every row."""
+
+
+@runtime_checkable
+class LearnedPlanner(Protocol):
+    """A planner in two halves: the station adapts weights and broadcasts them, and each UAV runs a forward pass."""
+
+    def adapt(self, problem: Problem) -> bytes:
+        """The weights for this problem, as they go on the air."""
+
+    def infer(self, problem: Problem, weights: bytes) -> Floats:
+        """A target for every row, without PyTorch. Another CPU may get the last digits differently."""
+
+    def __call__(self, problem: Problem) -> Floats:
+        """Both halves."""

@@ -49,4 +49,5 @@ class Recording:
     samples: list[Sample]
     """In time order: at 0, twice a second, at each strike and at the end."""
     milestones: list[Milestone]
+    """In time order once the run has ended."""
     scores: list[Score]

@@ -9,13 +9,17 @@ import numpy as np
 from meshflock.core import plugins
 from meshflock.core.errors import InputError
 from meshflock.scenario import airspace, events, generate
+from meshflock.scenario.disseminate_settings import File
 from meshflock.scenario.document import Document
+from meshflock.scenario.fields import Section
 from meshflock.scenario.formation import DEFAULT_SEPARATION_M, Formation, link_margin
+from meshflock.scenario.forms import Grid, Listed, Scattered
 from meshflock.scenario.keys import SettingError, blame
 from meshflock.scenario.limits import MAX_DEVICES
 from meshflock.scenario.readers import read_formation
+from meshflock.scenario.relay_settings import Relay
 from meshflock.scenario.scenario import Scenario
-from meshflock.scenario.settings import File, Grid, Listed, Relay, Scattered, Section, Settings
+from meshflock.scenario.settings import Settings
 from meshflock.scenario.validation import validate
 
 SomeSection = TypeVar("SomeSection", bound=Section)

@@ -4,25 +4,23 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
-from meshflock.agents.agent import Agent, Inputs, Outputs, Parcel
+from meshflock.agents.agent import Agent, Inputs, Outputs
 from meshflock.agents.briefing import JOB_S, Briefing
 from meshflock.agents.device import Devices
 from meshflock.agents.relay import RelayUav
 from meshflock.agents.relay_site import RelaySite
 from meshflock.agents.station import Station
 from meshflock.agents.uav import Uavs
-from meshflock.core.atomic import replacing
-from meshflock.core.errors import BackendError
-from meshflock.dissemination.blocks import MemoryStore
-from meshflock.results.received import received_path
-from meshflock.scenario.scenario import Scenario, SharedFile
+from meshflock.dissemination.blocks import BlockStore
+from meshflock.scenario.scenario import Scenario
 from meshflock.sim.lockstep import Batch, Tick
+from meshflock.sim.storage import Storage
 
 
-def _agent(scenario: Scenario, briefing: Briefing, batch: Batch) -> Agent:
+def _agent(scenario: Scenario, briefing: Briefing, batch: Batch, blocks: BlockStore) -> Agent:
     role, nodes = batch
     if role == "uav":
-        return Uavs(briefing, nodes, scenario.airborne[nodes.start : nodes.stop], MemoryStore())
+        return Uavs(briefing, nodes, scenario.airborne[nodes.start : nodes.stop], blocks)
     site = RelaySite.of(briefing, scenario)
     if role == "station":
         return Station(briefing, site)
@@ -34,29 +32,18 @@ class Host:
     def __init__(self, scenario: Scenario, batch: Batch, received: Path | None) -> None:
         """Files that UAVs decode are kept under `received`, if it is given."""
         briefing = Briefing.of(scenario)
-        self._agent = _agent(scenario, briefing, batch)
-        self._ids, self._first, self._received = scenario.vehicle_ids, batch.nodes.start, received
+        self._storage = Storage(scenario, briefing, batch.nodes, received)
+        self._agent = _agent(scenario, briefing, batch, self._storage.blocks)
         self._job_phases = briefing.phases(JOB_S)
         self._results: dict[int, list[tuple[Hashable, Any]]] = {}
-        self._files: dict[int, list[SharedFile]] = {}
-        for file in scenario.files:
-            if file.row in batch.nodes:
-                self._files.setdefault(briefing.phases(file.at_s), []).append(file)
 
     def step(self, tick: Tick) -> Outputs:
-        phase = tick.phase
-        try:
-            files = [Parcel(file.row, file.name, file.path.read_bytes()) for file in self._files.pop(phase, ())]
-            out = self._agent.step(Inputs(phase, tick.positions, tick.heard, files, self._results.pop(phase, ())))
-            for node, name, content in out.delivered:
-                if self._received and tick.alive[node - self._first]:
-                    path = received_path(self._received, self._ids[node], name)
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    with replacing(path) as file:
-                        file.write(content)
-        except OSError as error:
-            raise BackendError(f"{error.filename}: {error.strerror}") from error
+        phase, storage = tick.phase, self._storage
+        out = self._agent.step(
+            Inputs(phase, tick.positions, tick.heard, storage.new_files(phase), self._results.pop(phase, ()))
+        )
+        storage.keep(out.delivered, tick.alive)
         for key, work in out.jobs:
             self._results.setdefault(phase + self._job_phases, []).append((key, work()))
-        out.wake = min([out.wake, *self._results, *self._files])
+        out.wake = min(out.wake, storage.next_file_at, *self._results)
         return out

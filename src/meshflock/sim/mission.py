@@ -10,7 +10,8 @@ from pathlib import Path
 
 from meshflock.core import plugins
 from meshflock.core.errors import BackendError, InputError
-from meshflock.results.folder import RECEIVED, claim, release, write_results
+from meshflock.core.folders import claimed
+from meshflock.results.folder import RECEIVED, RESULTS, write_results
 from meshflock.results.recording import Recording
 from meshflock.results.summary import Summary
 from meshflock.scenario.scenario import Scenario
@@ -83,8 +84,7 @@ def run(
     with contextlib.ExitStack() as stack:
         stack.enter_context(interruption.watching())
         if folder:
-            claim(folder, overwrite)
-            stack.callback(release, folder)
+            stack.enter_context(claimed(folder, RESULTS, overwrite))
         failure = None
         try:
             fly(world)

@@ -8,7 +8,11 @@ import numpy as np
 from meshflock.agents.agent import Outputs
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.relay_site import RelaySite
-from meshflock.radio.air import Air, ChannelModel, GroundChannel, LearningChannel, MeshChannel
+from meshflock.radio.air import Air
+from meshflock.radio.channel import ChannelModel
+from meshflock.radio.ground_channel import GroundChannel
+from meshflock.radio.learning_channel import LearningChannel
+from meshflock.radio.mesh_channel import MeshChannel
 from meshflock.radio.timing import next_multiple
 from meshflock.radio.traffic import Channel
 from meshflock.scenario.scenario import Scenario

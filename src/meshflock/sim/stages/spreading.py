@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from meshflock.agents.agent import Event
-from meshflock.agents.uav import mesh_body_bytes
+from meshflock.agents.sharing import mesh_body_bytes
 from meshflock.core.arrays import Floats, Ints
 from meshflock.core.wording import counted, listed
 from meshflock.dissemination.files import packet_count

@@ -1,0 +1,60 @@
+"""How long work and its findings look in a terminal."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import typer
+from rich import box
+from rich import progress as bars
+from rich.console import Console
+from rich.table import Table as TextTable
+from rich.text import Text
+
+from meshflock.cli.common import finish, new_folder
+from meshflock.core.folders import claimed
+from meshflock.core.progress import Progress
+from meshflock.experiments.study import PAGE, RESULTS, Study, Table, cell_text
+
+
+@contextlib.contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A bar for each task on standard error; where that is no terminal, a line for each tenth of a task."""
+    console = Console(stderr=True)
+    columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.MofNCompleteColumn()
+    tasks: dict[str, bars.TaskID] = {}
+    tenths: dict[str, int] = {}
+
+    def show(task: str, done: int, total: int) -> None:
+        if task not in tasks:
+            tasks[task] = shown.add_task(task)
+        shown.update(tasks[task], completed=done, total=total)
+        if not console.is_terminal and tenths.get(task) != (tenth := 10 * done // max(total, 1)):
+            tenths[task] = tenth
+            typer.echo(f"{task}: {done}/{total}", err=True)
+
+    with bars.Progress(
+        *columns, bars.TimeRemainingColumn(), console=console, transient=True, disable=not console.is_terminal
+    ) as shown:
+        yield show
+
+
+def _as_text(table: Table) -> str:
+    grid = TextTable(box=box.MARKDOWN)
+    for index, column in enumerate(table.columns):
+        grid.add_column(Text(column), justify="right" if index else "left")
+    for row in table.rows:
+        grid.add_row(*(Text(cell_text(cell)) for cell in row))
+    console = Console(width=400, color_system=None)
+    with console.capture() as captured:
+        console.print(grid)
+    return f"{table.title}\n\n{captured.get().strip()}\n\n{table.method}".strip() + "\n"
+
+
+def run_study(name: str, work: Callable[[Progress], Study], out: Path | None, overwrite: bool, as_json: bool) -> None:
+    """Do the work, write its page and JSON, and print its tables."""
+    out = out or new_folder(f"bench-{name}")
+    with claimed(out, (RESULTS, PAGE), overwrite), progress_bars() as progress:
+        study = work(progress)
+        study.write(out)
+    finish(as_json, study.as_json(), [*map(_as_text, study.tables), f"Page: {(out / PAGE).resolve()}"])

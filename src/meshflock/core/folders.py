@@ -1,0 +1,47 @@
+"""Reserving a folder for one run's results."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from meshflock.core.errors import InputError
+
+
+@contextmanager
+def claimed(out: Path, results: Sequence[str] = (), overwrite: bool = False) -> Iterator[None]:
+    """Create `out` and keep other runs from it. `results` name what the run will write; a folder's name ends in `/`.
+
+    Raises InputError if it cannot be written, is in use, or holds earlier results and `overwrite` is not set.
+    """
+    with ExitStack() as held:
+        try:
+            out.mkdir(parents=True, exist_ok=True)
+            # The kernel drops this lock however the process ends, so a crash leaves nothing to clear away.
+            descriptor = os.open(out, os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # A forked child may still hold the descriptor.
+            tempfile.TemporaryFile(dir=out).close()
+            _clear(out, [name for name in results if os.path.lexists(out / name)], overwrite)
+        except BlockingIOError:
+            raise InputError(f"another run is writing to {out}. Wait for it to end, or choose another --out.") from None
+        except OSError as error:
+            raise InputError(f"cannot write results to {out}: {error.strerror}. Choose another --out.") from None
+        yield
+
+
+def _clear(out: Path, earlier: list[str], overwrite: bool) -> None:
+    if earlier and not overwrite:
+        raise InputError(
+            f"{out} holds earlier results ({', '.join(earlier)}). "
+            "Choose another --out, or pass --overwrite to replace them."
+        )
+    for name in earlier:
+        if name.endswith("/") and (out / name).is_dir() and not (out / name).is_symlink():
+            shutil.rmtree(out / name)
+        else:
+            (out / name).unlink()

@@ -1,0 +1,24 @@
+"""The keys of a scenario's `disseminate` section."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from meshflock.scenario.fields import FilePath, Id, Section, Time
+from meshflock.scenario.limits import MAX_FILES
+
+
+class File(Section):
+    path: FilePath
+    holder: Id
+    """The UAV that has the file first."""
+    name: str | None = None
+    """What the file is called in the swarm. By default the last part of its path."""
+    at_s: Time = 0.0
+    """When the holder gets it."""
+
+
+class Disseminate(Section):
+    files: Annotated[tuple[File, ...], Field(max_length=MAX_FILES)] = ()
+    method: str = "schedule"
+    """The policy that decides who sends."""

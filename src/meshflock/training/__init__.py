@@ -1,0 +1,1 @@
+"""Training: environments, optimisers and export. Only this package and the networks need PyTorch."""
