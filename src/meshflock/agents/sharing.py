@@ -54,11 +54,12 @@ class Sharing:
     def packets(self, phase: int, schedules: Schedules, members: Bools, positions: Floats) -> list[tuple[int, bytes]]:
         """What those UAVs that follow these schedules, a mask over all rows, send in this data phase."""
         radio = self._briefing.radio
-        _, speakers, listeners = schedules.data.turn(phase - phase // radio.beacon_every - 1)
-        mine = members[speakers]
-        bodies = self._spreader.packets(
-            phase, speakers[mine] - self._rows.start, listeners[mine], radio.frames_per_phase
-        )
+        senders, speakers, listeners = schedules.data.turn(phase - phase // radio.beacon_every - 1)
+        if len(schedules.beacons.pairs):
+            speakers, listeners = speakers[members[speakers]] - self._rows.start, listeners[members[speakers]]
+        else:
+            speakers, listeners = self._spreader.tables.met(senders[members[senders]] - self._rows.start)
+        bodies = self._spreader.packets(phase, speakers, listeners, radio.frames_per_phase)
         if bodies:
             self._stay_awake(phase)
         return bodies

@@ -120,7 +120,8 @@ def disseminate(
     packets = (_CodedPackets if payload == "coded" else _Bundles)(uavs, formation.rows(holders), seed)
     method = method or ("schedule" if start == "known" else "turns")
     policy: Policy = plugins.load("policies", method)
-    layout = Layout(np.arange(uavs), formation.positions, range_m) if start == "known" else None
+    ranges_m = np.full(uavs, range_m)
+    layout = Layout(np.arange(uavs), formation.positions, ranges_m) if start == "known" else None
     schedule = policy(Knowledge(uavs, layout))
 
     phases: list[list[str]] = []
@@ -128,7 +129,7 @@ def disseminate(
     while held.min() < len(holders) and len(phases) - useful < _IDLE_PERIODS * schedule.period:
         senders = schedule.turn(len(phases)).senders
         senders = senders[held[senders] > 0]
-        packets.pass_on(len(phases), senders, decoded_sender(formation.positions, senders, range_m, 0.0))
+        packets.pass_on(len(phases), senders, decoded_sender(formation.positions, senders, ranges_m, 0.0))
         phases.append([formation.ids[row] for row in senders])
         before, held = held, packets.held
         if (held > before).any():

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from meshflock.core.arrays import Floats, Ints
+from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.core.compiled import compiled
-from meshflock.core.graph import RANGE_TOLERANCE, links, spanning_tree
+from meshflock.core.graph import RANGE_TOLERANCE, links
+from meshflock.core.motion import lengths
 from meshflock.dissemination.schedule import Layout, Schedule
 from meshflock.radio.sinr import headroom, strength
 
@@ -12,18 +13,37 @@ from meshflock.radio.sinr import headroom, strength
 _NEAR_SHARE = 0.7
 
 
-def _protected_links(layout: Layout) -> Ints:
-    """Both directions of every near link, and of the spanning tree's, which keep each cluster in one piece."""
-    reach = layout.range_m - layout.doubt_m
-    tree, lengths = spanning_tree(layout.positions)
-    pairs = np.concatenate(
-        (links(layout.positions, _NEAR_SHARE * reach), tree[lengths <= reach * (1 + RANGE_TOLERANCE)])
-    )
-    return np.unique(np.concatenate((pairs, pairs[:, ::-1])), axis=0)
+@compiled
+def _joining(pairs: Ints, count: int) -> Bools:
+    """Which of the pairs, taken in order, join two clusters."""
+    cluster, joins = np.arange(count), np.zeros(len(pairs), np.bool_)
+    for index, (one, other) in enumerate(pairs):
+        kept, merged = cluster[one], cluster[other]
+        if kept != merged:
+            joins[index] = True
+            for uav in range(count):
+                if cluster[uav] == merged:
+                    cluster[uav] = kept
+    return joins
+
+
+def _protected_links(layout: Layout) -> tuple[Ints, Floats]:
+    """Both directions of every near link, and of those that keep each cluster in one piece with the least strain.
+
+    Also returns each one's strain: the share of the shorter of its two ranges that it may need.
+    """
+    pairs = links(layout.positions, layout.ranges_m.max(initial=0.0))
+    metres = lengths(layout.positions[pairs[:, 0]] - layout.positions[pairs[:, 1]]) + layout.doubt_m
+    strain = metres / layout.ranges_m[pairs].min(axis=1)
+    usable = strain.argsort(kind="stable")[: np.count_nonzero(strain * strain <= 1 + RANGE_TOLERANCE)]
+    kept = usable[(strain[usable] <= _NEAR_SHARE) | _joining(pairs[usable], len(layout.rows))]
+    both = np.concatenate((pairs[kept], pairs[kept, ::-1]))
+    order = np.lexsort(both.T[::-1])
+    return both[order], np.tile(strain[kept], 2)[order]
 
 
 @compiled
-def _colour(positions: Floats, range_m: float, doubt_m: float, order: Ints, bounds: Ints, protected: Ints) -> Ints:
+def _colour(positions: Floats, ranges_m: Floats, doubt_m: float, order: Ints, bounds: Ints, protected: Ints) -> Ints:
     count = len(positions)
     colour, turn, left = np.full(count, -1, np.int64), 0, count
     listening, spare = np.empty(count, np.int64), np.empty(count)
@@ -34,20 +54,20 @@ def _colour(positions: Floats, range_m: float, doubt_m: float, order: Ints, boun
                 continue
             mine, fits = protected[bounds[uav] : bounds[uav + 1]], True
             for other in mine:
-                bearable = max(headroom(strength(positions, uav, other, range_m, doubt_m)), 0.0)
+                bearable = max(headroom(strength(positions, uav, other, ranges_m, doubt_m)), 0.0)
                 fits = fits and not taken[other] and noise[other] <= bearable
             for k in range(listeners):
-                fits = fits and strength(positions, uav, listening[k], range_m, -doubt_m) <= spare[k]
+                fits = fits and strength(positions, uav, listening[k], ranges_m, -doubt_m) <= spare[k]
             if not fits:
                 continue
             for k in range(listeners):
-                spare[k] -= strength(positions, uav, listening[k], range_m, -doubt_m)
+                spare[k] -= strength(positions, uav, listening[k], ranges_m, -doubt_m)
             for other in mine:
                 taken[other], listening[listeners] = True, other
-                spare[listeners] = headroom(strength(positions, uav, other, range_m, doubt_m)) - noise[other]
+                spare[listeners] = headroom(strength(positions, uav, other, ranges_m, doubt_m)) - noise[other]
                 listeners += 1
             for other in range(count):
-                noise[other] += strength(positions, uav, other, range_m, -doubt_m)
+                noise[other] += strength(positions, uav, other, ranges_m, -doubt_m)
             colour[uav], taken[uav] = turn, True
             left -= 1
         turn += 1
@@ -55,11 +75,10 @@ def _colour(positions: Floats, range_m: float, doubt_m: float, order: Ints, boun
 
 
 def colouring(layout: Layout) -> Schedule:
-    protected, count = _protected_links(layout), len(layout.rows)
-    offsets = layout.positions[protected[:, 0]] - layout.positions[protected[:, 1]]
-    longest = np.zeros(count)
-    np.maximum.at(longest, protected[:, 0], offsets[:, 0] ** 2 + offsets[:, 1] ** 2 + offsets[:, 2] ** 2)
-    hardest_first = (-longest).argsort(kind="stable")
+    (protected, strain), count = _protected_links(layout), len(layout.rows)
+    worst = np.zeros(count)
+    np.maximum.at(worst, protected[:, 0], strain)
+    hardest_first = (-worst).argsort(kind="stable")
     bounds = protected[:, 0].searchsorted(np.arange(count + 1))
-    colour = _colour(layout.positions, layout.range_m, layout.doubt_m, hardest_first, bounds, protected[:, 1].copy())
+    colour = _colour(layout.positions, layout.ranges_m, layout.doubt_m, hardest_first, bounds, protected[:, 1].copy())
     return Schedule.of(layout, [np.flatnonzero(colour == turn) for turn in range(colour.max(initial=-1) + 1)])

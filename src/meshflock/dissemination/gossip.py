@@ -71,14 +71,14 @@ def _best_senders(worth: Floats, signal: Floats, bearable: Floats) -> tuple[Bool
 
 
 @compiled
-def _channel(positions: Floats, range_m: float, doubt_m: float, usable: Bools) -> tuple[Floats, Floats]:
+def _channel(positions: Floats, ranges_m: Floats, doubt_m: float, usable: Bools) -> tuple[Floats, Floats]:
     """For each sender and listener: the signal at its strongest, and the interference that it bears at its weakest."""
     signal, bearable = np.empty(usable.shape), np.full(usable.shape, -1.0)
     for sender in range(len(positions)):
         for listener in range(len(positions)):
-            signal[sender, listener] = strength(positions, sender, listener, range_m, -doubt_m)
+            signal[sender, listener] = strength(positions, sender, listener, ranges_m, -doubt_m)
             if usable[sender, listener]:
-                bearable[sender, listener] = headroom(strength(positions, sender, listener, range_m, doubt_m))
+                bearable[sender, listener] = headroom(strength(positions, sender, listener, ranges_m, doubt_m))
     return signal, bearable
 
 
@@ -100,6 +100,6 @@ def gossip(layout: Layout, beacons: Schedule | None) -> Schedule:
     if beacons:
         speakers, listeners = layout.rows.searchsorted(beacons.pairs.T)
         usable[listeners, speakers] = True
-    signal, bearable = _channel(layout.positions, layout.range_m, layout.doubt_m, usable)
+    signal, bearable = _channel(layout.positions, layout.ranges_m, layout.doubt_m, usable)
     tries = max(1, min(_WORK_BUDGET // max(count, 1) ** 3, _MOST_TRIES))
     return Schedule.of(layout, min((_one_try(signal, bearable, attempt) for attempt in range(tries)), key=len))

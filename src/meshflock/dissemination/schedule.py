@@ -18,8 +18,8 @@ class Layout:
     rows: Ints
     """In the formation, ascending."""
     positions: Floats
-    """One for each of `rows`."""
-    range_m: float
+    ranges_m: Floats
+    """Like the positions, one for each of `rows`."""
     doubt_m: float = 0.0
     """By how much a distance may differ from the true one."""
 
@@ -43,7 +43,7 @@ class Schedule:
         """From senders given by their place in the layout, with the listeners that the radio model predicts."""
         turns = []
         for senders in senders_by_turn:
-            source = decoded_sender(layout.positions, senders, layout.range_m, layout.doubt_m)
+            source = decoded_sender(layout.positions, senders, layout.ranges_m, layout.doubt_m)
             listeners = source.argsort(kind="stable")[np.count_nonzero(source < 0) :]
             turns.append(Turn(*(layout.rows[each] for each in (np.sort(senders), source[listeners], listeners))))
         return cls(turns or [Turn(NO_ROWS)])

@@ -119,6 +119,11 @@ class Tables:
             self._sent[lines], changed = 0, True
         return changed
 
+    def met(self, uavs: Ints) -> tuple[Ints, Ints]:
+        """Each of these UAVs, paired with every neighbour that it has heard."""
+        index, neighbours = (self._line_of[uavs] >= 0).nonzero()
+        return uavs[index], neighbours
+
     def fresh_columns(self, uav: int, room: int) -> Ints:
         """Changes that the UAV has not told yet."""
         return _pick_news(self._news[uav], self._holdings.by_key, _FRESH, room)

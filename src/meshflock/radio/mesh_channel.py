@@ -13,7 +13,7 @@ from meshflock.radio.traffic import Outcome, Transmission
 
 
 @compiled
-def _mesh_fates(positions: Floats, sender_of_frame: Ints, range_m: float) -> tuple[Fates, Ints]:
+def _mesh_fates(positions: Floats, sender_of_frame: Ints, ranges_m: Floats) -> tuple[Fates, Ints]:
     sending, row_of_frame = np.zeros(len(positions), np.bool_), np.empty_like(sender_of_frame)
     senders, count = np.empty_like(sender_of_frame), 0
     for frame, sender in enumerate(sender_of_frame):
@@ -21,13 +21,13 @@ def _mesh_fates(positions: Floats, sender_of_frame: Ints, range_m: float) -> tup
             sending[sender], senders[count] = True, sender
             count += 1
         row_of_frame[frame] = count - 1
-    decoded = decoded_sender(positions, senders[:count], range_m, 0.0)
+    decoded = decoded_sender(positions, senders[:count], ranges_m, 0.0)
     fates = np.empty((count, len(positions)), np.int8)
     for row, sender in enumerate(senders[:count]):
         for listener in range(len(positions)):
             if decoded[listener] == sender:
                 fates[row, listener] = Outcome.DECODED.value
-            elif headroom(strength(positions, sender, listener, range_m, 0.0)) < 0:
+            elif headroom(strength(positions, sender, listener, ranges_m, 0.0)) < 0:
                 fates[row, listener] = Outcome.OUT_OF_RANGE.value
             else:
                 fates[row, listener] = Outcome.DEAF.value if sending[listener] else Outcome.INTERFERENCE.value
@@ -37,14 +37,15 @@ def _mesh_fates(positions: Floats, sender_of_frame: Ints, range_m: float) -> tup
 class MeshChannel:
     """UAV to UAV under SINR. A sender's frames of one phase fare alike."""
 
-    def __init__(self, uavs: int, range_m: float, frames_per_phase: int, frame_bytes: int) -> None:
-        self._listeners = np.arange(uavs)
-        self._range_m, self._frames_per_phase, self._frame_bytes = range_m, frames_per_phase, frame_bytes
+    def __init__(self, uavs: int, range_m: float | Floats, frames_per_phase: int, frame_bytes: int) -> None:
+        """`range_m` is one for all, or each UAV's by row."""
+        self._listeners, self._ranges_m = np.arange(uavs), np.full(uavs, range_m, np.float64)
+        self._frames_per_phase, self._frame_bytes = frames_per_phase, frame_bytes
 
     def carry(self, phase: int, sent: Sequence[Transmission], senders: Ints, positions: Floats) -> Passage:
         for index, (_, node, frame, _) in enumerate(sent):
             earlier = index - self._frames_per_phase
             if bytes_on_air(frame) > self._frame_bytes or (earlier >= 0 and sent[earlier].node == node):
                 raise ValueError(f"node {node} sent more than a phase carries")
-        fates, row_of_frame = _mesh_fates(positions[: len(self._listeners)], senders, self._range_m)
+        fates, row_of_frame = _mesh_fates(positions[: len(self._listeners)], senders, self._ranges_m)
         return Passage(fates, row_of_frame, self._listeners, 1)

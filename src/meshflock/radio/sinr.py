@@ -1,7 +1,7 @@
 """The air-to-air channel: free-space loss, summed interference, and a 1 dB threshold.
 
-Power is such that a lone sender just reaches the range. Signals are measured in units of that weakest decodable one,
-which makes the noise 1 / THRESHOLD.
+A sender's power is such that alone it just reaches its own range. Signals are measured in units of that weakest
+decodable one, which makes the noise 1 / THRESHOLD.
 """
 
 import numpy as np
@@ -14,9 +14,9 @@ THRESHOLD = 1.2589254117941673  # 1 dB, written out because pow() may differ bet
 
 
 @compiled
-def strength(positions: Floats, sender: int, listener: int, range_m: float, further_m: float) -> float:
+def strength(positions: Floats, sender: int, listener: int, ranges_m: Floats, further_m: float) -> float:
     """The signal at the listener if it were `further_m` further away."""
-    ratio = range_m / max(np.sqrt(squared_distance(positions, sender, listener)) + further_m, 1e-6)
+    ratio = ranges_m[sender] / max(np.sqrt(squared_distance(positions, sender, listener)) + further_m, 1e-6)
     return float(ratio * ratio)
 
 
@@ -27,7 +27,7 @@ def headroom(signal: float) -> float:
 
 
 @compiled
-def decoded_sender(positions: Floats, senders: Ints, range_m: float, doubt_m: float) -> Ints:
+def decoded_sender(positions: Floats, senders: Ints, ranges_m: Floats, doubt_m: float) -> Ints:
     """For each UAV, the sender that it decodes, or -1. Senders are deaf; all others listen, addressed or not.
 
     With `doubt_m`, only what is decoded even if every distance is wrong by that much.
@@ -36,11 +36,11 @@ def decoded_sender(positions: Floats, senders: Ints, range_m: float, doubt_m: fl
     for listener in range(len(positions)):
         loudest, source, interference = 0.0, -1, 0.0
         for sender in senders:
-            signal = strength(positions, sender, listener, range_m, -doubt_m)
+            signal = strength(positions, sender, listener, ranges_m, -doubt_m)
             interference += min(signal, loudest)
             if signal > loudest:
                 loudest, source = signal, sender
-        if source >= 0 and interference <= headroom(strength(positions, source, listener, range_m, doubt_m)):
+        if source >= 0 and interference <= headroom(strength(positions, source, listener, ranges_m, doubt_m)):
             decoded[listener] = source
     for sender in senders:
         decoded[sender] = -1
