@@ -18,7 +18,7 @@ def test_scattered_damage_heals_close_to_the_lower_bound_and_most_uavs_stay():
     formations = [scattered(rng, 200, 1000) for _ in range(4)]
     problems = [problem_of(p, rng.permutation(200)[:lost]) for p in formations for lost in (50, 100, 150) * 3]
     flown = np.array([flights(problem) for problem in problems])
-    bounds = np.array([problem.lower_bound_m for problem in problems])
+    bounds = np.array([problem.lower_bound_s for problem in problems])
     assert (flown.max(axis=1) >= bounds - 1e-9).all()
     assert flown.max(axis=1).mean() <= 1.06 * bounds.mean()
     assert (flown > 0).sum(axis=1).mean() < 25

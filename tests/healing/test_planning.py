@@ -26,7 +26,7 @@ def test_a_good_plan_is_measured_and_left_alone():
     flights = np.linalg.norm(plan.targets - SPLIT_LINE.positions, axis=1)
     assert_heals(SPLIT_LINE, plan.targets)
     assert (plan.connected, plan.margin_kept, plan.repaired, plan.reason) == (True, True, False, None)
-    assert (plan.longest_m, plan.total_m, plan.lower_bound_m) == pytest.approx((flights.max(), flights.sum(), 43))
+    assert (plan.longest_m, plan.total_m, plan.lower_bound_s) == pytest.approx((flights.max(), flights.sum(), 43))
 
 
 @pytest.mark.parametrize(("row", "target"), [(0, (np.nan, 0, 1)), (0, (0, 0, -9)), (3, (300, 50, 1))])
@@ -60,7 +60,7 @@ def test_a_plug_in_is_rounded_and_cannot_move_the_starts(plan_with):
 def test_a_safe_plan_that_misses_is_reported_and_not_replaced(plan_with):
     plan = plan_with(lambda problem: problem.positions)
     assert (plan.connected, plan.repaired, plan.longest_m) == (False, False, 0)
-    assert "Use the 'direct' planner" in plan.reason
+    assert "Try the 'direct' planner" in plan.reason
 
 
 def test_a_plug_in_that_leaves_out_the_lost_rows_is_told_so(plan_with):

@@ -1,4 +1,7 @@
-"""The link graph of a set of points: who is in range, clusters, and the minimum spanning tree."""
+"""The link graph of a set of points: who is in range, clusters, cut points and the minimum spanning tree.
+
+A range is one number, or one for each point. A link needs the distance within the ranges of both ends.
+"""
 
 import numpy as np
 
@@ -21,9 +24,9 @@ def in_range(squared: float, range_m: float) -> bool:
 
 
 @compiled
-def links(points: Floats, range_m: float) -> Ints:
+def links(points: Floats, range_m: float | Floats) -> Ints:
     """Every pair (i, j) with i < j that is in range, as an array of shape (links, 2)."""
-    found = 0
+    ranges, found = np.zeros(len(points)) + range_m, 0
     pairs = np.empty((0, 2), np.int64)
     for fill in (False, True):
         if fill:
@@ -31,7 +34,7 @@ def links(points: Floats, range_m: float) -> Ints:
             found = 0
         for i in range(len(points)):
             for j in range(i + 1, len(points)):
-                if in_range(squared_distance(points, i, j), range_m):
+                if in_range(squared_distance(points, i, j), min(ranges[i], ranges[j])):
                     if fill:
                         pairs[found, 0], pairs[found, 1] = i, j
                     found += 1
@@ -39,8 +42,9 @@ def links(points: Floats, range_m: float) -> Ints:
 
 
 @compiled
-def clusters(points: Floats, range_m: float) -> Ints:
+def clusters(points: Floats, range_m: float | Floats) -> Ints:
     """Each point's cluster, by breadth-first search. Clusters count from 0 in order of their first point."""
+    ranges = np.zeros(len(points)) + range_m
     label = np.full(len(points), -1, np.int64)
     queue = np.empty(len(points), np.int64)
     count = head = tail = 0
@@ -50,8 +54,9 @@ def clusters(points: Floats, range_m: float) -> Ints:
         label[root], queue[tail] = count, root
         tail += 1
         while head < tail:
+            i = queue[head]
             for j in range(root + 1, len(points)):
-                if label[j] < 0 and in_range(squared_distance(points, queue[head], j), range_m):
+                if label[j] < 0 and in_range(squared_distance(points, i, j), min(ranges[i], ranges[j])):
                     label[j], queue[tail] = count, j
                     tail += 1
             head += 1
@@ -59,8 +64,37 @@ def clusters(points: Floats, range_m: float) -> Ints:
     return label
 
 
-def cluster_count(points: Floats, range_m: float) -> int:
+def cluster_count(points: Floats, range_m: float | Floats) -> int:
     return int(clusters(points, range_m).max(initial=-1)) + 1
+
+
+@compiled
+def is_two_connected(points: Floats, range_m: float | Floats) -> bool:
+    """Whether the points are connected, and stay so without any one of them. This is Tarjan's depth-first search."""
+    count = len(points)
+    if count < 2:
+        return True
+    ranges = np.zeros(count) + range_m
+    # When each point was reached (0: not yet), and the earliest point that its subtree links to.
+    reached, earliest = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    parent, untried = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    i, reached[0], earliest[0], seen = 0, 1, 1, 1
+    while True:
+        for j in range(untried[i], count):
+            if in_range(squared_distance(points, i, j), min(ranges[i], ranges[j])):
+                if not reached[j]:
+                    seen += 1
+                    untried[i], parent[j], reached[j], earliest[j] = j + 1, i, seen, seen
+                    i = j
+                    break
+                earliest[i] = min(earliest[i], reached[j])
+        else:
+            if parent[i] == 0:
+                return seen == count
+            if earliest[i] >= reached[parent[i]]:
+                return False
+            earliest[parent[i]] = min(earliest[parent[i]], earliest[i])
+            i = parent[i]
 
 
 @compiled

@@ -117,7 +117,7 @@ def heal(
             if not is_lost[row]
         },
         steps=math.ceil(plan.longest_m / speed_m_s - 1e-9),
-        lower_bound=math.ceil(plan.lower_bound_m / speed_m_s - 1e-9),
+        lower_bound=math.ceil(plan.lower_bound_s / speed_m_s - 1e-9),
         planning_s=planning_s,
         plan=plan,
     )

@@ -27,7 +27,7 @@ PULL_BACKS = 6
 def plan(problem: Problem) -> Floats:
     """Targets that connect the survivors with the margin and keep the rules, or their positions if none is found."""
     targets = np.array(problem.positions, np.float64)
-    if problem.lower_bound_m > 0.0:
+    if problem.lower_bound_s > 0.0:
         search = _Search(problem)
         if (legs := search.first_plan()) is not None:
             targets[search.rows] += search.shortened(search.quickest(legs))
@@ -36,7 +36,7 @@ def plan(problem: Problem) -> Floats:
 
 def can_connect(problem: Problem) -> bool:
     """Whether `plan` connects the survivors, without the cost of improving its first plan."""
-    return problem.lower_bound_m == 0.0 or _Search(problem).first_plan() is not None
+    return problem.lower_bound_s == 0.0 or _Search(problem).first_plan() is not None
 
 
 def _longest(legs: Floats) -> float:
@@ -69,7 +69,7 @@ class _Search:
         self.rows = np.argsort(problem.lost, kind="stable")
         self._rules = problem.rules
         self._scene = _scene(problem, self.rows)
-        self._failed_m = problem.lower_bound_m
+        self._failed_m = problem.lower_bound_s * float(problem.speeds.max())
         self._round = 0
         moved = contraction(self._scene)
         self._contracted = (moved - (moved.min(axis=0) + moved.max(axis=0)) / 2) * self._scene.free[:, None]

@@ -9,10 +9,10 @@ import numpy as np
 from meshflock.core import plugins
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import InputError
-from meshflock.core.graph import in_range
+from meshflock.core.graph import cluster_count, is_two_connected
 from meshflock.core.motion import lengths
 from meshflock.healing import direct
-from meshflock.healing.problem import Planner, Problem
+from meshflock.healing.problem import LearnedPlanner, Planner, Problem
 from meshflock.safety.checker import breaches
 
 # A climb leaves a little more than the separation above the lost, so that the next legs need not be exactly level.
@@ -31,29 +31,59 @@ class Plan:
     connected: bool
     """Whether the survivors end connected at full range."""
     margin_kept: bool
+    two_connected: bool
+    """Whether they stay connected, with the margin, after any one more loss."""
+    clusters: int
+    """Of the survivors, at full range."""
     longest_m: float
     total_m: float
+    duration_s: float
+    """Until the last UAV arrives."""
+    lower_bound_s: float
+    """No plan that keeps the margin is quicker."""
     lower_bound_m: float
-    """No plan that keeps the margin has a shorter longest flight."""
+    """Nor has any such plan a shorter longest flight."""
     reason: str | None
-    """Why the plan misses the margin or does not connect, and the cure."""
+    """Why the plan misses a part of its goal, and the cure; None if it meets it all."""
 
 
 def plan_healing(problem: Problem, method: str) -> Plan:
-    """Plan with the named planner. The result is always safe; where the margin is out of reach it uses full range."""
+    """Plan with the named planner. The result is always safe.
+
+    Where the goal is out of reach, the planner is asked for less: first no second path, then no margin.
+    """
     planner: Planner = plugins.load("healing_planners", method)
-    plan = _checked(problem, planner, method)
-    if not plan.connected and problem.margin_m > 0:
-        at_full_range = _checked(replace(problem, margin_m=0.0), planner, method)
-        if at_full_range.connected:
-            plan = _measured(problem, at_full_range.targets, method, at_full_range.repaired)
-    if plan.margin_kept:
+    if planner is direct.plan:
+        return _direct_plan(problem, method, repaired=False)
+    attempts = []
+    # Adapting is slow, and its weights go on the air, so a learned planner is asked only once.
+    for asked in [problem] if isinstance(planner, LearnedPlanner) else _lesser_goals(problem):
+        attempts.append(checked_plan(problem, planner(replace(asked, positions=asked.positions.copy())), method))
+        if _meets(attempts[-1], asked):
+            break
+    return max(attempts, key=_merit)
+
+
+def checked_plan(problem: Problem, proposed: Floats, method: str) -> Plan:
+    """The plan to fly for targets that `method` has proposed. The same inputs give the same plan on every CPU.
+
+    UAVs whose legs break a hard rule hold. Only then, and only if the goal is missed, is the direct planner called.
+    """
+    proposed = np.asarray(proposed, np.float64)
+    if proposed.shape != problem.positions.shape:
+        raise InputError(
+            f"the healing planner {method!r} returned an array of shape {proposed.shape}. "
+            f"It must return a target for every UAV, lost ones included: {problem.positions.shape}."
+        )
+    if step := problem.resolution_m:
+        proposed = problem.positions + np.rint((proposed - problem.positions) / step) * step
+    targets = _without_offenders(problem, np.where(problem.free[:, None], proposed, problem.positions))
+    plan = _measured(problem, targets, method, repaired=not np.array_equal(targets, proposed))
+    if _meets(plan, problem):
         return plan
-    if plan.connected:
-        missed, wanted = f"the survivors connect, but without the margin of {problem.margin_m:g} m", problem
-    else:
-        missed, wanted = "the survivors stay split", replace(problem, margin_m=0.0)
-    return replace(plan, reason=f"{missed}: {_obstacle(wanted, method)}")
+    if plan.repaired:
+        return max(_direct_plan(problem, method, repaired=True), _blaming_planner(problem, plan), key=_merit)
+    return _blaming_planner(problem, plan)
 
 
 def climb_clear(problem: Problem) -> Plan | None:
@@ -79,22 +109,35 @@ def climb_clear(problem: Problem) -> Plan | None:
     return None
 
 
-def _checked(problem: Problem, planner: Planner, method: str) -> Plan:
-    proposed = np.asarray(planner(replace(problem, positions=problem.positions.copy())), np.float64)
-    if proposed.shape != problem.positions.shape:
-        raise InputError(
-            f"the healing planner {method!r} returned an array of shape {proposed.shape}. "
-            f"It must return a target for every UAV, lost ones included: {problem.positions.shape}."
-        )
-    if step := problem.resolution_m:
-        proposed = problem.positions + np.rint((proposed - problem.positions) / step) * step
-    targets = _without_offenders(problem, np.where(problem.free[:, None], proposed, problem.positions))
-    plan = _measured(problem, targets, method, repaired=not np.array_equal(targets, proposed))
-    if plan.repaired and not plan.margin_kept:
-        replacement = _measured(problem, _without_offenders(problem, direct.plan(problem)), method, repaired=True)
-        if replacement.margin_kept:
-            return replacement
-    return plan
+def _direct_plan(problem: Problem, method: str, repaired: bool) -> Plan:
+    missed = None
+    for asked in _lesser_goals(problem):
+        plan = _measured(problem, _without_offenders(problem, direct.plan(asked)), method, repaired)
+        if _meets(plan, asked):
+            break
+        missed = asked
+    if missed is None or _meets(plan, problem):
+        return plan
+    return replace(plan, reason=f"{_shortfall(problem, plan)}: {_obstacle(missed)}")
+
+
+def _lesser_goals(problem: Problem) -> Iterator[Problem]:
+    """The problem, then the same with less and less of its goal."""
+    yield problem
+    if problem.two_connected:
+        yield (problem := replace(problem, two_connected=False))
+    if problem.margin_m > 0:
+        yield replace(problem, margin_m=0.0)
+
+
+def _meets(plan: Plan, asked: Problem) -> bool:
+    if asked.two_connected:
+        return plan.two_connected
+    return plan.margin_kept if asked.margin_m > 0 else plan.connected
+
+
+def _merit(plan: Plan) -> tuple[int, bool, bool]:
+    return -plan.clusters, plan.margin_kept, plan.reason is None
 
 
 def _without_offenders(problem: Problem, targets: Floats) -> Floats:
@@ -103,24 +146,42 @@ def _without_offenders(problem: Problem, targets: Floats) -> Floats:
 
 
 def _measured(problem: Problem, targets: Floats, method: str, repaired: bool) -> Plan:
-    flights, widest = lengths(targets - problem.positions), problem.connected_distance(targets)
+    alive, flights = ~problem.lost, lengths(targets - problem.positions)
+    places, goals = targets[alive], problem.goals[alive]
+    margin_kept = cluster_count(places, goals) <= 1
+    clusters = min(len(places), 1) if margin_kept else cluster_count(places, problem.ranges[alive])
     return Plan(
         targets=targets,
         method=method,
         repaired=repaired,
-        connected=in_range(widest * widest, float(problem.range_m)),
-        margin_kept=in_range(widest * widest, problem.goal_m),
+        connected=clusters <= 1,
+        margin_kept=margin_kept,
+        two_connected=margin_kept and is_two_connected(places, goals),
+        clusters=clusters,
         longest_m=float(flights.max(initial=0.0)),
         total_m=math.fsum(flights),
-        lower_bound_m=problem.lower_bound_m,
+        duration_s=float((flights / problem.speeds).max(initial=0.0)),
+        lower_bound_s=problem.lower_bound_s,
+        lower_bound_m=problem.lower_bound_s * float(problem.speeds[alive].min()) if alive.any() else 0.0,
         reason=None,
     )
 
 
-def _obstacle(problem: Problem, method: str) -> str:
+def _shortfall(problem: Problem, plan: Plan) -> str:
+    if not plan.connected:
+        return f"the survivors stay split in {plan.clusters} clusters"
+    if not plan.margin_kept:
+        return f"the survivors connect, but without the margin of {problem.margin_m:g} m"
+    return "the survivors connect, but one more loss could split them"
+
+
+def _blaming_planner(problem: Problem, plan: Plan) -> Plan:
+    cause = f"the {plan.method!r} planner's own plan falls short. Try the 'direct' planner."
+    return replace(plan, reason=f"{_shortfall(problem, plan)}: {cause}")
+
+
+def _obstacle(problem: Problem) -> str:
     """What is in the way and its cure: the first constraint without which the direct planner succeeds."""
-    if method != "direct" and direct.can_connect(problem):
-        return f"the {method!r} planner missed a plan that exists. Use the 'direct' planner."
     for eased, explanation in _easings(problem):
         if direct.can_connect(eased):
             return explanation
@@ -133,6 +194,11 @@ def _easings(problem: Problem) -> Iterator[tuple[Problem, str]]:
         yield (
             replace(problem, pinned=np.zeros_like(alive)),
             f"pinned UAVs ({pinned}) may not move, and the others cannot bridge the gap. Free them or raise the range.",
+        )
+    if rules.no_fly:
+        yield (
+            replace(problem, rules=replace(rules, no_fly=())),
+            "the no-fly zones block the straight legs that would close the gap. Shrink them or raise the range.",
         )
     if rules.fence:
         yield (
@@ -147,9 +213,7 @@ def _easings(problem: Problem) -> Iterator[tuple[Problem, str]]:
             )
         if problem.lost.any():
             yield (
-                replace(
-                    problem, positions=problem.positions[alive], lost=problem.lost[alive], pinned=problem.pinned[alive]
-                ),
+                problem.without_lost(),
                 f"the lost UAVs are obstacles, and block the way at the separation of {rules.separation_m:g} m. "
                 "Lower the separation, or first climb clear of them as a mission does.",
             )

@@ -1,14 +1,15 @@
 """What a healing planner is asked."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from meshflock.core.arrays import Bools, Floats
-from meshflock.core.graph import in_range, spanning_tree
+from meshflock.core.compiled import compiled
+from meshflock.core.graph import in_range, spanning_tree, squared_distance
 from meshflock.safety.checker import Rules
 from meshflock.safety.geometry import TOLERANCE_M
 
@@ -22,21 +23,53 @@ class Problem:
     lost: Bools
     pinned: Bools
     """Survivors that must be connected but may not move."""
-    range_m: float
+    range_m: float | Floats
+    """One for all, or one for each row. A link needs the distance within the ranges of both ends."""
     margin_m: float
     rules: Rules
     resolution_m: float = 0.0
     """If not zero, every displacement is a whole multiple of this along each axis."""
+    speeds_m_s: float | Floats = 1.0
+    """One for all, or one for each row. The best plan is the one whose last UAV arrives soonest."""
+    two_connected: bool = False
+    """Whether the survivors must also stay connected, with the margin, after any one more loss."""
+
+    @property
+    def ranges(self) -> Floats:
+        """By row."""
+        return np.zeros(len(self.positions)) + self.range_m
+
+    @property
+    def goals(self) -> Floats:
+        """By row, the longest link that keeps the margin."""
+        return self.ranges - self.margin_m
 
     @property
     def goal_m(self) -> float:
-        """The longest link that keeps the margin."""
-        return float(self.range_m - self.margin_m)
+        """The longest link that keeps the margin between any two survivors."""
+        return float(self.goals[~self.lost].min(initial=np.inf))
+
+    @property
+    def speeds(self) -> Floats:
+        """By row."""
+        return np.zeros(len(self.positions)) + self.speeds_m_s
 
     @property
     def free(self) -> Bools:
         """The UAVs that may move."""
         return ~(self.lost | self.pinned)
+
+    def without_lost(self) -> "Problem":
+        """The survivors alone, so that nothing marks the places of the lost."""
+        alive = ~self.lost
+        return replace(
+            self,
+            positions=self.positions[alive],
+            lost=self.lost[alive],
+            pinned=self.pinned[alive],
+            range_m=self.ranges[alive],
+            speeds_m_s=self.speeds[alive],
+        )
 
     def rounded_down(self, distances: Floats) -> Floats:
         """The greatest multiples of the resolution that the checker accepts as within these distances."""
@@ -48,10 +81,32 @@ class Problem:
         return float(spanning_tree(np.asarray(targets[~self.lost], np.float64))[1].max(initial=0.0))
 
     @cached_property
-    def lower_bound_m(self) -> float:
-        """No plan that keeps the margin has a shorter longest flight: the widest gap is closed from both ends."""
-        gap = self.connected_distance(self.positions)
-        return 0.0 if in_range(gap * gap, self.goal_m) else (gap - self.goal_m) / 2
+    def lower_bound_s(self) -> float:
+        """No plan that keeps the margin is quicker: the slowest gap that must close is closed from both ends."""
+        alive = ~self.lost
+        # With everyone pinned there is no plan, and the bound for free UAVs is at least finite.
+        speeds = self.speeds * self.free if self.free.any() else self.speeds
+        places = np.asarray(self.positions[alive], np.float64)
+        return _bottleneck_s(places, self.goals[alive], speeds[alive])
+
+
+@compiled
+def _bottleneck_s(places: Floats, goals: Floats, speeds: Floats) -> float:
+    """The greatest weight in the minimum spanning tree whose weights are the times to close each link."""
+    outside, soonest = np.arange(1, len(places)), np.full(len(places), np.inf)
+    newest, slowest = 0, 0.0
+    for last in range(len(places) - 2, -1, -1):
+        best = 0
+        for k in range(last + 1):
+            other = outside[k]
+            squared, goal = squared_distance(places, newest, other), min(goals[newest], goals[other])
+            closing = 0.0 if in_range(squared, goal) else (np.sqrt(squared) - goal) / (speeds[newest] + speeds[other])
+            soonest[k] = min(soonest[k], closing)
+            if soonest[k] < soonest[best]:
+                best = k
+        newest, slowest = outside[best], max(slowest, soonest[best])
+        outside[best], soonest[best] = outside[last], soonest[last]
+    return slowest
 
 
 Planner = Callable[[Problem], Floats]

@@ -5,10 +5,13 @@ from enum import IntFlag
 
 import numpy as np
 
-from meshflock.core.arrays import Floats, Ints
+from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.core.compiled import compiled
 from meshflock.core.motion import lengths
-from meshflock.safety.geometry import TOLERANCE_M, at, closest_approach, excursion, minus, norm
+from meshflock.safety.geometry import TOLERANCE_M, Zones, at, closest_approach, excursion, minus, norm
+
+Polygon = tuple[tuple[float, float], ...]
+"""The (east, north) corners of a simple polygon, in order."""
 
 
 class Breach(IntFlag):
@@ -18,21 +21,29 @@ class Breach(IntFlag):
     FENCE = 2
     HEIGHT = 4
     NOT_FINITE = 8
+    NO_FLY = 16
 
 
 @dataclass(frozen=True)
 class Rules:
-    """The limits of every flight. The fence is a simple polygon of (east, north) corners; its edge is inside."""
+    """The limits of every flight. Polygons reach to every height, and a UAV may fly on their edges."""
 
     separation_m: float
     floor_m: float
     ceiling_m: float
-    fence: tuple[tuple[float, float], ...] | None = None
+    fence: Polygon | None = None
+    no_fly: tuple[Polygon, ...] = ()
 
     @property
     def corners(self) -> Floats:
         """The fence as an array, with no rows if there is none."""
         return np.array(self.fence or (), np.float64).reshape(-1, 2)
+
+    @property
+    def zones(self) -> Zones:
+        polygons = (self.fence or (), *self.no_fly)
+        corners = np.array([corner for polygon in polygons for corner in polygon], np.float64).reshape(-1, 2)
+        return Zones(corners, np.cumsum([0, *map(len, polygons)], dtype=np.int64))
 
     def height_band(self, starts: Floats) -> tuple[Floats, Floats]:
         """The lowest and highest target for each start. A UAV outside the band may not go further out."""
@@ -53,11 +64,11 @@ def breaches(rules: Rules, starts: Floats, targets: Floats) -> Ints:
     found = np.zeros(len(starts), np.int64)
     found[close_pairs(starts, legs, float(rules.separation_m))] = Breach.SEPARATION
     found[(targets[:, 2] < lowest - TOLERANCE_M) | (targets[:, 2] > highest + TOLERANCE_M)] |= Breach.HEIGHT
-    if rules.fence:
-        corners = rules.corners
-        for row in np.flatnonzero(legs.any(axis=1)):
-            if excursion(corners, tuple(starts[row]), tuple(legs[row]))[0] >= 0.0:
-                found[row] |= Breach.FENCE
+    for zone, polygon in enumerate((rules.fence, *rules.no_fly)):
+        if polygon:
+            found[_straying(np.array(polygon, np.float64), zone == 0, starts, legs)] |= (
+                Breach.NO_FLY if zone else Breach.FENCE
+            )
     found[~legs.any(axis=1)] = 0
     found[~finite] = Breach.NOT_FINITE
     return found
@@ -68,6 +79,15 @@ def clearance(start: Floats, end: Floats, starts: Floats, targets: Floats) -> fl
     offsets = np.subtract(start, starts, dtype=np.float64, order="C")
     legs = np.subtract(targets, starts, dtype=np.float64, order="C")
     return float(lengths(_gaps(offsets, np.subtract([end], start, dtype=np.float64), legs)).min(initial=np.inf))
+
+
+@compiled
+def _straying(polygon: Floats, keep_inside: bool, starts: Floats, legs: Floats) -> Bools:
+    straying = np.zeros(len(starts), np.bool_)
+    for row in range(len(starts)):
+        if at(legs, row) != (0.0, 0.0, 0.0):
+            straying[row] = excursion(polygon, at(starts, row), at(legs, row), keep_inside)[0] >= 0.0
+    return straying
 
 
 @compiled

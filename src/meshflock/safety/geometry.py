@@ -1,17 +1,27 @@
-"""How close straight legs come to each other and where they leave a polygon.
+"""How close straight legs come to each other and where they leave or enter a polygon.
 
 Vectors are tuples, which compiled code keeps in registers.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from meshflock.core.arrays import Floats
+from meshflock.core.arrays import Floats, Ints
 from meshflock.core.compiled import compiled
 
 Vector = tuple[float, float, float]
 
 # A limit met exactly is kept, however its coordinates were rounded to binary.
 TOLERANCE_M = 1e-9
+
+
+class Zones(NamedTuple):
+    """Polygons as compiled code takes them: the fence, which has no corners if there is none, then those to avoid."""
+
+    corners: Floats
+    bounds: Ints
+    """Polygon k has the corners from `bounds[k]` up to `bounds[k + 1]`."""
 
 
 @compiled
@@ -65,8 +75,8 @@ def closest_approach(offset: Vector, first: Vector, second: Vector) -> tuple[flo
 
 
 @compiled
-def _way_in(polygon: Floats, x: float, y: float) -> Vector:
-    """The shortest level step that takes a point into the polygon: zero if it is inside."""
+def _way_back(polygon: Floats, keep_inside: bool, x: float, y: float) -> Vector:
+    """The shortest level step that takes a point to its proper side of the polygon: zero if it is there."""
     inside, least, step = False, np.inf, (0.0, 0.0, 0.0)
     for k in range(len(polygon)):
         ax, ay, bx, by = polygon[k - 1, 0] - x, polygon[k - 1, 1] - y, polygon[k, 0] - x, polygon[k, 1] - y
@@ -76,12 +86,12 @@ def _way_in(polygon: Floats, x: float, y: float) -> Vector:
         nearest = along(corner, side, _fraction(-dot(corner, side), dot(side, side)))
         if dot(nearest, nearest) < least:
             least, step = dot(nearest, nearest), nearest
-    return (0.0, 0.0, 0.0) if inside else step
+    return (0.0, 0.0, 0.0) if inside == keep_inside else step
 
 
 @compiled
-def excursion(polygon: Floats, start: Vector, leg: Vector) -> tuple[float, Vector]:
-    """A fraction of the leg at which it is outside the polygon, and the way in from there; -1 if it never is."""
+def excursion(polygon: Floats, start: Vector, leg: Vector, keep_inside: bool = True) -> tuple[float, Vector]:
+    """A fraction of the leg at which it is on the polygon's wrong side, and the way back; -1 if it never is."""
     # The sides cut the leg into pieces that are wholly inside or wholly outside, so each piece's middle decides.
     begin = 0.0
     while begin < 1.0:
@@ -95,8 +105,19 @@ def excursion(polygon: Floats, start: Vector, leg: Vector) -> tuple[float, Vecto
                 if begin < cut < end:
                     end = cut
         middle = 0.5 * (begin + end)
-        step = _way_in(polygon, start[0] + middle * leg[0], start[1] + middle * leg[1])
+        step = _way_back(polygon, keep_inside, start[0] + middle * leg[0], start[1] + middle * leg[1])
         if norm(step) > TOLERANCE_M:
             return middle, step
         begin = end
     return -1.0, (0.0, 0.0, 0.0)
+
+
+@compiled
+def trespass(zones: Zones, start: Vector, leg: Vector) -> tuple[int, float, Vector]:
+    """The first polygon whose wrong side the leg reaches, or -1, and its `excursion` there."""
+    for zone in range(len(zones.bounds) - 1):
+        polygon = zones.corners[zones.bounds[zone] : zones.bounds[zone + 1]]
+        fraction, step = excursion(polygon, start, leg, zone == 0)
+        if fraction >= 0.0:
+            return zone, fraction, step
+    return -1, -1.0, (0.0, 0.0, 0.0)
