@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from meshflock.agents.parcel import Parcel
 from meshflock.core.arrays import Floats, Ints
 from meshflock.radio.traffic import SILENCE, Heard, Transmission
 
@@ -25,14 +26,6 @@ class Job(NamedTuple):
 
     key: Hashable
     work: Callable[[], Any]
-
-
-class Parcel(NamedTuple):
-    """A whole file, handed to a UAV or delivered by one."""
-
-    node: int
-    name: str
-    data: bytes
 
 
 @dataclass

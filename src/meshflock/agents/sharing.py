@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from meshflock.agents.agent import Event, Outputs, Parcel
+from meshflock.agents.agent import Event, Outputs
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.messages import MESH_HEAD
+from meshflock.agents.parcel import Parcel
 from meshflock.agents.schedules import Schedules
 from meshflock.core.arrays import Bools, Floats
 from meshflock.dissemination.blocks import BlockStore

@@ -18,10 +18,13 @@ class FileSummary(BaseModel):
 
 class DisseminateSummary(BaseModel):
     method: str
+    methods: list[str] = []
+    """Every policy that sent data, in order; `method` is the last."""
     files: list[FileSummary]
     lost_files: list[str]
     finished_s: float | None
     hash_failures: int
+    corrupt_frames: int = 0
 
 
 class Flight(BaseModel):

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from meshflock.agents.agent import NEVER, Parcel
+from meshflock.agents.agent import NEVER
 from meshflock.agents.briefing import Briefing
+from meshflock.agents.parcel import Parcel
 from meshflock.core.arrays import Bools
 from meshflock.core.atomic import replacing
 from meshflock.core.errors import BackendError
