@@ -1,1 +1,34 @@
-"""The command that trains AdDiff-GT."""
+"""The commands that train AdDiff-GT and measure what the training is worth."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from meshflock.cli.apps import train
+from meshflock.cli.common import AsJson, Out, Seed, finish, new_folder
+from meshflock.core.extras import require_training
+
+
+@train.command("healing")
+def train_healing(
+    episodes: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Episodes on all sizes. Each band then gets 6% as many.")
+    ] = 40_000,
+    device: Annotated[str, typer.Option(metavar="NAME", help="PyTorch's device: cpu, cuda or cuda:1, say.")] = "cpu",
+    seed: Seed = 0,
+    out: Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """Meta-learn AdDiff-GT's library of starting weights. To resume, give the same --out again."""
+    require_training("training AdDiff-GT", "torch_geometric", "onnxscript", "tensorboard")
+    from meshflock.cli.studies import progress_bars
+    from meshflock.core.folders import claimed
+    from meshflock.healing.addiff.planner import LIBRARY_VARIABLE
+    from meshflock.training.healing import meta
+
+    folder: Path = (out or new_folder("train-healing")).resolve()
+    with claimed(folder), progress_bars() as progress:
+        typer.echo(f"Training in {folder}. For the curves, run: tensorboard --logdir {folder}", err=True)
+        meta.train(folder, episodes, seed, device, progress)
+    finish(as_json, {"library": str(folder)}, [f"To fly this library, run: export {LIBRARY_VARIABLE}={folder}"])

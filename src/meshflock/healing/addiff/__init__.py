@@ -1,0 +1,1 @@
+"""AdDiff-GT, the learned healing planner. Only `network` and `adaptation` need PyTorch."""
