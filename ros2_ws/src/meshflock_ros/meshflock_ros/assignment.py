@@ -33,9 +33,8 @@ class Assignment(NamedTuple):
         )
 
 
-def share_out(batches: list[Batch]) -> dict[str, list[Batch]]:
+def share_out(batches: list[Batch], swarm_processes: int) -> dict[str, list[Batch]]:
     """Each process's name and batches. Every process costs a start-up, so all but the swarm share one."""
-    processes: dict[str, list[Batch]] = {}
-    for batch in batches:
-        processes.setdefault(batch_name(batch) if batch.role == "uav" else "ground", []).append(batch)
-    return processes
+    swarm = [batch for batch in batches if batch.role == "uav"]
+    shares = (swarm[first::swarm_processes] for first in range(min(swarm_processes, len(swarm))))
+    return {batch_name(share[0]): share for share in shares} | {"ground": batches[len(swarm) :]}

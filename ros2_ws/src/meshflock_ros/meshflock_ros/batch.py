@@ -5,6 +5,7 @@ from pathlib import Path
 from meshflock_msgs import msg
 
 from meshflock.agents.agent import Outputs
+from meshflock.core.arrays import Floats
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.host import Host
 from meshflock.sim.lockstep import Batch, Tick
@@ -20,6 +21,8 @@ class BatchNodes:
     def __init__(self, graph: Graph, scenario: Scenario, batch: Batch, received: Path | None) -> None:
         self._host = Host(scenario, batch, received)
         self._phase_s = scenario.settings.radio.phase_s
+        self._journey = scenario.journey if batch.role == "uav" and scenario.journey.moves else None
+        self._setpoints: Floats | None = None
         self._number = 0
         self._pace = Pace()
 
@@ -59,12 +62,15 @@ class BatchNodes:
                 self._events.note(event)
             elif event.node in living:
                 self._vehicles[event.node].events.note(event)
+        due, offset = self._pace.due(time_s), self._journey.offset(time_s) if self._journey else 0.0
+        if outputs.setpoints is not None:
+            self._setpoints = outputs.setpoints
         for place, vehicle in living.values():
-            if outputs.setpoints is not None:
-                vehicle.setpoint.note(time_s, outputs.setpoints[place].tolist())
+            if self._setpoints is not None and (outputs.setpoints is not None or (due and self._journey)):
+                vehicle.setpoint.note(time_s, (self._setpoints[place] + offset).tolist())
             if outputs.holdings is not None:
                 vehicle.progress.note(time_s, outputs.holdings[place].tolist())
-        if self._pace.due(time_s):
+        if due:
             self.publish_changes()
             for place, vehicle in living.values():
-                vehicle.publish_odometry(time_s, tick.positions[place])
+                vehicle.publish_odometry(time_s, tick.positions[place] + offset)

@@ -18,10 +18,13 @@ def main() -> None:
 
     # Slow, so they come after the tie to the parent.
     from meshflock_ros.assignment import Assignment
-    from meshflock_ros.hosting import host
+    from meshflock_ros.loopback import confined
 
     try:
-        host(Assignment.from_json(sys.stdin.read()))
+        assignment = Assignment.from_json(sys.stdin.read())
+        with confined(assignment.domain.network):
+            from meshflock_ros.hosting import host
+        host(assignment)
     except MeshflockError as error:
         sys.exit(f"{name}: {error}")
 

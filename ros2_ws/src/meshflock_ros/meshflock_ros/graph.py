@@ -11,7 +11,7 @@ from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from meshflock_ros.domain import Domain
-from meshflock_ros.loopback import loopback_only
+from meshflock_ros.loopback import confined
 
 _SPIN_S = 0.1
 """The longest wait for a message before a process looks up, for a signal or a death."""
@@ -27,7 +27,7 @@ class Graph:
         self.domain = domain
         self._context = Context()
         self._nodes: list[Node] = []
-        with self._confined():
+        with confined(domain.network):
             self._context.init(["--ros-args", "--disable-external-lib-logs"], domain_id=domain.id)
         # The default executor rebuilds its wait set over every node for each message.
         self._executor = EventsExecutor(context=self._context)
@@ -35,7 +35,7 @@ class Graph:
     def add_node(self, name: str, namespace: str = "", **parameters: str | float) -> Node:
         """A node with read-only parameters, and few endpoints besides: every process must discover each one."""
         # It is the first node that opens DDS's sockets.
-        with contextlib.nullcontext() if self._nodes else self._confined():
+        with contextlib.nullcontext() if self._nodes else confined(self.domain.network):
             node = Node(
                 name,
                 context=self._context,
@@ -61,6 +61,3 @@ class Graph:
             node.destroy_node()
         self._context.shutdown()
         self._context.destroy()
-
-    def _confined(self) -> contextlib.AbstractContextManager[None]:
-        return contextlib.nullcontext() if self.domain.network else loopback_only()

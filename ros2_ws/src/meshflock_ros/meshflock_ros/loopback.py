@@ -22,9 +22,14 @@ _FORCED = {
 _IGNORED = ("FASTDDS_", "FASTRTPS_", "RMW_", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY", "ROS_STATIC_PEERS")
 
 
+def confined(network: bool) -> contextlib.AbstractContextManager[None]:
+    """`_loopback_only`, unless the user has allowed the network."""
+    return contextlib.nullcontext() if network else _loopback_only()
+
+
 @contextlib.contextmanager
-def loopback_only() -> Iterator[None]:
-    """For a block that starts DDS, which reads the environment only then. Raises BackendError if it listens widely.
+def _loopback_only() -> Iterator[None]:
+    """For a block that loads or starts DDS, which reads the environment then. Raises BackendError if it listens widely.
 
     Fast DDS carries on with its defaults when it cannot use a profile, so the sockets themselves are checked.
     """

@@ -22,7 +22,7 @@ class VehicleNodes:
         if settings.relay and vehicle_id == settings.relay.id:
             speed_m_s, method = settings.relay.speed_m_s, settings.relay.planner
         else:
-            speed_m_s, method = settings.swarm.speed_m_s, settings.disseminate.method
+            speed_m_s, method = float(scenario.fleet.speeds_m_s[row]), settings.disseminate.method
 
         mobility = graph.add_node("mobility", namespace, id=vehicle_id, speed_m_s=speed_m_s)
         self.setpoint = Latest(mobility, PointStamped, "setpoint", _setpoint)
