@@ -8,8 +8,10 @@ from meshflock.core.graph import clusters
 from meshflock.radio.traffic import Channel, Outcome
 from meshflock.results.recording import Milestone, Recording, Sample, Score
 from meshflock.results.summary import Summary
+from meshflock.scenario.fleet import Fleet
 from meshflock.scenario.formation import Formation
-from meshflock.scenario.scenario import Scenario, SharedFile
+from meshflock.scenario.journey import Journey
+from meshflock.scenario.scenario import Scenario, SharedFile, Zones
 from meshflock.scenario.settings import Settings
 
 IDS = tuple(map(str, range(15)))
@@ -46,7 +48,11 @@ def made_up(
         }
     )
     shared = tuple(SharedFile(Path(file), file, 5000, 0, 0.0) for file in files)
-    scenario = Scenario(settings, name, Formation(ids, grid), devices, shared, (), spacing / 10, 0, 0, 0, 200, duration)
+    formation = Formation(ids, grid)
+    still = Fleet.of(settings, formation), Journey.along(None, grid[0], 5, 0), Zones()
+    scenario = Scenario(
+        settings, name, formation, devices, shared, (), (), *still, spacing / 10, 0, 0, 0, 200, duration
+    )
     random = np.random.default_rng(1)
     rates = random.uniform(1.2, 3, count) * bool(files)
 
@@ -94,15 +100,26 @@ def _summary(recording, struck, flown):
     flight = {"epoch": 1, "method": "direct", "lost": struck, "pinned": struck[:1], "start_s": START * duration}
     flight |= {"stopped_s": None, "movers": survivors, "longest_flight_m": flown, "total_flight_m": flown * survivors}
     flight |= {"lower_bound_m": flown * 0.9, "connected": True, "repaired": False}
+    flight |= {"duration_s": flown / 5, "two_connected": False, "weights_bytes": 0}
     heal = {"method": "direct", "destroyed": struck, "survivors": survivors, "split_s": duration / 4}
     heal |= {"clusters": recording.samples[-1].cluster.max() + 1, "flights": [flight] if struck and ok else []}
-    heal |= {"repaired": False, "closest_approach_m": flown if survivors > 1 else None}
+    heal |= {
+        "taken_back": [],
+        "surveys_s": [],
+        "repaired": False,
+        "closest_approach_m": flown if survivors > 1 else None,
+    }
     spread = {"method": "schedule", "files": files, "lost_files": [], "finished_s": arrival, "hash_failures": 0}
     last = recording.scores[-1] if recording.scores else Score(0, 0, None, None)
     relay = {"method": "fair", "rounds": last.round, "round_s": 1, "accuracy": last.accuracy, "flown_m": 5 * duration}
     relay |= {"worst_device_accuracy": last.worst_device_accuracy, "groups": [["d0", "d1", "d2"]]}
     receptions = {outcome.name.lower(): int(duration) * 100 // (1 + outcome) ** 2 for outcome in Outcome}
-    channel = {"frames_sent": int(duration) * 10, "bytes_sent": int(duration) * 9000, "receptions": receptions}
+    channel = {
+        "frames_sent": int(duration) * 10,
+        "bytes_sent": int(duration) * 9000,
+        "kinds": {},
+        "receptions": receptions,
+    }
     return Summary(
         ok=ok,
         reasons=[] if ok else [f"{scenario.name} ended early."],

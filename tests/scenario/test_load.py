@@ -25,7 +25,8 @@ disseminate:
 damage:
   - {{at_s: 30, lost: [relay, 1e3]}}
   - {{at_s: 20, lost: [no]}}
-safety: {{fence: [[0, 0], [100, 0], [100, 100], [0, 100], [0, 0]]}}
+faults: [{{at_s: 3, kind: silence, uavs: [007], for_s: 2}}]
+safety: {{fence: [[0, 0], [100, 0], [100, 100], [0, 100], [0, 0]], no_fly: [[[70, 70], [80, 70], [80, 80]]]}}
 relay: {{devices: f.csv, walls: [[0, 0, 5, 5]]}}
 """
 
@@ -42,7 +43,8 @@ def load(write):
 
 def plain(scenario):
     points = {"formation": scenario.formation, "devices": scenario.devices}
-    return vars(scenario) | {key: each and (each.ids, each.positions.tolist()) for key, each in points.items()}
+    arrays = {"fleet": [each.tolist() for each in scenario.fleet], "journey": scenario.journey.offset(9).tolist()}
+    return vars(scenario) | arrays | {key: each and (each.ids, each.positions.tolist()) for key, each in points.items()}
 
 
 def test_a_mission_is_resolved_to_rows_and_absolute_paths(load, tmp_path):
@@ -83,7 +85,8 @@ def test_defaults_suit_the_formation(load, swarm, separation_takeoff_floor_ceili
 def test_the_json_form_rebuilds_the_same_scenario_from_any_folder(load, text):
     scenario = load(text)
     written = json.loads(json.dumps(as_json(scenario)))
-    assert None not in [*written["swarm"].values(), written["heal"]["margin_m"], written["time_limit_s"]]
+    swarm = written["swarm"]
+    assert None not in [swarm["separation_m"], swarm["takeoff_m"], written["heal"]["margin_m"], written["time_limit_s"]]
     assert plain(resolve(Settings.model_validate(written), Path("/absent"))) == plain(scenario)
 
 
@@ -138,6 +141,12 @@ def files(*entries):
         ("safety: {fence: []}", "2, safety.fence: .* encloses nothing"),
         ("safety: {fence: [[0, 0], [1, 1], [2, 2]]}", "2, safety.fence: .* encloses nothing"),
         ("safety: {fence: [[0, 0], [99, 90], [99, 0], [0, 99]]}", "2, safety.fence: .* crosses itself"),
+        ("safety: {no_fly: [[[40, 9], [60, 9], [50, 30]]]}", r"2, safety.no_fly\[0\]: UAV 'no' starts inside a no-fly"),
+        ("safety: {no_fly: [[[1, 1], [2, 2]]]}", r"2, safety.no_fly\[0\]: the zone encloses nothing"),
+        ("faults: [{at_s: 1, kind: silence}]", r"2, faults\[0\]: no UAV is named"),
+        ("faults: [{at_s: 1, kind: silent, uavs: [no]}]", r"2, faults\[0\].kind: .*'silence'"),
+        ("faults: [{at_s: 1, kind: restart, uavs: [7]}]", r"2, faults\[0\].uavs: there is no id '7'"),
+        ("faults: [{at_s: 1, kind: station_restart, uavs: [no]}]", r"2, faults\[0\]: .* Remove `uavs`"),
         (files("path: gone.png, holder: no"), r"4, disseminate.files\[0\].path: .*gone.png cannot be read"),
         (files("path: a, holder: no"), "4, .*path: .* is a folder"),
         (files('path: "a\\0", holder: no'), "4, .*path: a path cannot hold"),
@@ -171,12 +180,31 @@ def test_a_wrong_setting_is_refused_with_its_line_and_key(load, text, message):
         ("{positions: {a: [0, 2e6, 0]}}", r"formation.positions.a\[1\]: this should be less than or equal to 1000000"),
         ("{positions: {' ': [0, 0, 0]}}", "formation.positions. : the id is empty"),
         ("{positions: {a: [0, 0, 9], b: [0, 0, 9]}}", "formation: UAVs 'a' and 'b' .* 0 m apart"),
+        ("f.csv, separation_m: 20, position_error_m: 2", "separation_m: .* plus twice the position error"),
+        ("f.csv, uavs: {7: {pinned: true}}", "uavs.7: there is no id '7'"),
+        ("f.csv, uavs: {no: {speed: 1}}", "uavs.no.speed: unknown key. Did you mean 'speed_m_s'"),
+        ("f.csv, route: {waypoints: [[0, 0, 50]], speed_m_s: 5}", "route.speed_m_s: .* no speed to heal with"),
+        ("f.csv, route: {waypoints: [[9e5, 0, 50]], speed_m_s: 0.01}", "route: the route takes over"),
         ("f.csv, separation_m: 25", "separation_m: UAVs '007' and 'no' .* closer than the separation"),
     ],
 )
 def test_a_wrong_formation_is_explained_in_terms_of_its_own_form(load, formation, message):
     with pytest.raises(InputError, match=rf"ridge\.yaml, line 1, swarm\.{message}"):
         load(f"swarm: {{formation: {formation}}}")
+
+
+def test_a_route_must_keep_every_uav_to_the_zones(load):
+    def on_route(waypoints, safety):
+        return load(f"swarm: {{formation: f.csv, route: {{waypoints: {waypoints}}}}}\nsafety: {safety}")
+
+    zone = "{no_fly: [[[100, 100], [200, 100], [200, 200], [100, 200]]]}"
+    assert on_route("[[300, 0, 33], [300, 300, 33], [0, 300, 33], [0, 0, 33]]", zone).zones.no_fly
+    with pytest.raises(InputError, match=r"inside a no-fly zone, .* somewhere on the route"):
+        on_route("[[300, 300, 33]]", zone)
+    with pytest.raises(InputError, match=r"UAV '007' is outside the fence, .* somewhere on the route"):
+        on_route("[[90, 7, 33]]", "{fence: [[-1, -1], [100, -1], [100, 100], [-1, 100]]}")
+    with pytest.raises(InputError, match=r"UAV 'no' may reach 66.* m, above the ceiling"):
+        on_route("[[30, 7, 60]]", "{ceiling_m: 60}")
 
 
 def test_oversized_files_and_device_lists_are_refused(load, write):
@@ -203,7 +231,7 @@ def test_any_one_value_changed_gives_a_scenario_that_rebuilds_or_an_error_with_a
     written = section = as_json(load(MISSION))
     while True:
         key = data.draw(st.sampled_from(list(section) if isinstance(section, dict) else range(len(section))))
-        if not isinstance(section[key], dict | list) or data.draw(st.integers(0, 4)) == 4:
+        if not (section[key] and isinstance(section[key], dict | list)) or data.draw(st.integers(0, 4)) == 4:
             break
         section = section[key]
     section[key] = value

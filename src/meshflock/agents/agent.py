@@ -9,6 +9,7 @@ from meshflock.core.arrays import Floats, Ints
 from meshflock.radio.traffic import SILENCE, Heard, Transmission
 
 NEVER = 2**62
+JOB_S = 0.2
 
 
 class Event(NamedTuple):
@@ -26,13 +27,22 @@ class Job(NamedTuple):
 
     key: Hashable
     work: Callable[[], Any]
+    takes_s: float = JOB_S
+    """In lock step."""
+
+
+class Record(NamedTuple):
+    """Something to store before any frame of the same step is sent. A node that restarts gets its records back."""
+
+    nodes: Sequence[int]
+    data: bytes
 
 
 @dataclass
 class Inputs:
     phase: int
     positions: Floats
-    """Of the hosted vehicles; empty for the station and the ground devices."""
+    """Where the hosted vehicles believe that they are, relative to the route. Empty for those that do not fly."""
     heard: Heard = SILENCE
     new_files: Sequence[Parcel] = ()
     finished: Sequence[tuple[Hashable, Any]] = ()
@@ -51,6 +61,7 @@ class Outputs:
     events: list[Event] = field(default_factory=list)
     delivered: list[Parcel] = field(default_factory=list)
     jobs: list[Job] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)
 
 
 class Agent(Protocol):

@@ -1,25 +1,23 @@
 """What every agent is told before the mission. It holds nothing of the damage or the files to come."""
 
+import functools
 import math
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
-from meshflock.agents.snapshot import Snapshot, to_bits, to_centimetres
+from meshflock.agents.snapshot import Snapshot, to_centimetres, to_metres
+from meshflock.core.arrays import Bools, Floats
 from meshflock.core.motion import lengths
 from meshflock.radio.timing import GroundTurns, phases_in
 from meshflock.safety.checker import Rules
 from meshflock.scenario.scenario import Scenario
 from meshflock.scenario.settings import Radio
 
-JOB_S = 0.2
-"""What any job takes in lock step."""
 HEARTBEAT_S = 5.0
 IN_PLACE_M = 0.01
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Briefing:
     """Nodes are numbered: the swarm by row, the relay if there is one, the station, then the ground devices."""
 
@@ -27,31 +25,44 @@ class Briefing:
     first: Snapshot
     doubt_m: float
     """By how much the distance between two UAVs in their places may differ from the snapshot's."""
-    speed_m_s: float
+    speeds_m_s: Floats
+    """By row, and relative to the route."""
+    ranges_m: Floats
+    pinned: Bools
     takeoff_m: float
     margin_m: float
+    two_connected: bool
     rules: Rules
+    """For commanded positions, so with room for the position error and the route."""
     radio: Radio
     policy: str
     planner: str
     has_relay: bool
 
-    @classmethod
-    def of(cls, scenario: Scenario) -> "Briefing":
-        settings, places = scenario.settings, scenario.airborne
-        first = Snapshot(0, to_centimetres(places), to_bits(np.zeros(len(places), np.bool_)))
+    @staticmethod
+    @functools.lru_cache(maxsize=1)  # Agents that share a process share what they derive from it.
+    def of(scenario: Scenario) -> "Briefing":
+        settings, places, fleet = scenario.settings, scenario.airborne, scenario.fleet
         # UAVs keep their offset from the snapshot's whole centimetres, so plans leave room for it.
-        error_m = math.ceil(float(lengths(places - first.positions).max()) * 1e4 - 1e-3) / 1e4
-        separation_m = scenario.separation_m + 2 * error_m if scenario.separation_m else 0.0
-        rules = Rules(separation_m, scenario.floor_m + error_m, scenario.ceiling_m - error_m, settings.safety.fence)
-        return cls(
+        rounding_m = math.ceil(float(lengths(places - to_metres(to_centimetres(places))).max()) * 1e4 - 1e-3) / 1e4
+        error_m, rises_m = rounding_m + settings.swarm.position_error_m, scenario.journey.offsets[:, 2]
+        cold = settings.swarm.start == "cold"
+        return Briefing(
             seed=settings.seed,
-            first=first,
+            first=Snapshot.blank(len(places)) if cold else Snapshot.after_takeoff(places, scenario.takeoff_m),
             doubt_m=2 * error_m,
-            speed_m_s=settings.swarm.speed_m_s,
+            speeds_m_s=fleet.speeds_m_s - scenario.journey.speed_m_s,
+            ranges_m=fleet.ranges_m,
+            pinned=fleet.pinned,
             takeoff_m=scenario.takeoff_m,
             margin_m=scenario.margin_m,
-            rules=rules,
+            two_connected=settings.heal.two_connected,
+            rules=Rules(
+                scenario.separation_m + 2 * error_m if scenario.separation_m else 0.0,
+                scenario.floor_m + error_m - float(rises_m.min()),
+                scenario.ceiling_m - error_m - float(rises_m.max()),
+                *scenario.zones,
+            ),
             radio=settings.radio,
             policy=settings.disseminate.method,
             planner=settings.heal.method,
@@ -71,9 +82,9 @@ class Briefing:
         return self.vehicles
 
     @property
-    def sure_range_m(self) -> float:
-        """Two UAVs this far apart in the snapshot are certainly in range."""
-        return self.radio.range_m - self.doubt_m
+    def sure_ranges_m(self) -> Floats:
+        """Two UAVs within both their sure ranges in the snapshot are certainly in range."""
+        return self.ranges_m - self.doubt_m
 
     @cached_property
     def ground(self) -> GroundTurns:
@@ -88,8 +99,9 @@ class Briefing:
         """For the vehicles whose own turn this is."""
         return phase % self.heartbeat < self.ground.rotation
 
+    @property
+    def takeoff_phases(self) -> int:
+        return self.phases(self.takeoff_m / float(self.speeds_m_s.min()))
+
     def phases(self, seconds: float) -> int:
         return phases_in(seconds, self.radio.phase_s)
-
-    def flight_phases(self, metres: float) -> int:
-        return self.phases(metres / self.speed_m_s)

@@ -1,86 +1,94 @@
 """The station's chain of orders: offer a plan, gather acknowledgements, start it, and stop it after a new loss."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from meshflock.agents.agent import Event, Job, Outputs
-from meshflock.agents.briefing import JOB_S, Briefing
-from meshflock.agents.legs import Corridors, Leg, derive_leg, is_split
-from meshflock.agents.messages import NOT_YET, Order, Status, Times
-from meshflock.agents.snapshot import to_bits, to_mask
+from meshflock.agents.agent import JOB_S, Event, Job, Outputs, Record
+from meshflock.agents.attachments import pieces_needed
+from meshflock.agents.briefing import Briefing
+from meshflock.agents.directives import Directive, recover
+from meshflock.agents.legs import Leg, adapted_weights, derive_leg, learned_planner, needs_flight, schedules_of
+from meshflock.agents.messages import NOT_YET, SURVEY, Order, Status, Terms, Times
+from meshflock.agents.roster import Roster
+from meshflock.agents.snapshot import Corridors, Snapshot, to_bits, to_centimetres, to_mask
 from meshflock.core.arrays import Bools
 from meshflock.core.graph import links
-from meshflock.healing.rollcall import WRONG_VERDICT_CHANCE, RollCall
+from meshflock.healing.rollcall import RollCall
 from meshflock.safety.checker import breaches
 
 NOTICE_CYCLES = 4
 """A start or a stop is repeated this often before its time."""
+ADAPTATION_S = 2.0
+"""What adapting a learned planner takes in lock step."""
+MOST_LEGS = 4
+"""For one list of the lost, after which the swarm holds."""
 
 
-class Planning(NamedTuple):
-    """The key of the job that makes a plan."""
+class Planned(NamedTuple):
+    attachment: bytes
+    leg: Leg
 
-    lost_bits: bytes
-    pinned_bits: bytes
+
+def _make_plan(briefing: Briefing, base: Snapshot, terms: Terms, places: bytes) -> Planned:
+    attachment = places if terms.planner == SURVEY else adapted_weights(briefing, base, terms)
+    return Planned(attachment, derive_leg(briefing, base, terms, attachment).prepared())
 
 
 class Commander:
-    def __init__(self, briefing: Briefing, rollcall: RollCall) -> None:
-        self._briefing, self._rollcall, first = briefing, rollcall, briefing.first
-        self.snapshot, self.links = first, links(first.positions, briefing.radio.range_m)
-        self._digests, self._started = [first.digest], dict[int, Order]()
-        """By epoch, so that a UAV which fell behind can be led through what it missed."""
-        self._leg: Leg | None = None
-        self.corridors = Corridors.of_takeoff(briefing)
-        self._planning, self._orders_made = False, 0
-        self._offer: tuple[Order, Leg] | None = None
-        self._unfinished = is_split(briefing, first)
-        self._asked_at, self._allowance = 0, briefing.flight_phases(briefing.takeoff_m)
-        """When the last thing asked of the UAVs begins, and how many phases it takes."""
+    def __init__(self, briefing: Briefing, rollcall: RollCall, phase: int, stored: Sequence[bytes]) -> None:
+        self._briefing, self._rollcall = briefing, rollcall
+        self._roster = Roster(briefing, rollcall)
+        self._started: list[Directive] = []
+        """By epoch less one, so that a UAV which fell behind can be led through what it missed."""
+        self._digests = [briefing.first.digest]
+        self._offer: Directive | None = None
+        self._planning, self._orders_made, self._legs = False, 0, 0
+        self._adopt(briefing.first, schedules_of(briefing, briefing.first).beacons.period)
+        self._unfinished = not briefing.first.complete or needs_flight(briefing, briefing.first)
+        self._roster.ask(0, briefing.takeoff_phases)
+        for directive in recover(briefing, stored):
+            self._orders_made = directive.order.times.number
+            rollcall.lost[: briefing.uavs] = directive.leg.target.lost
+            if directive.started:
+                self._commit(directive)
+            else:
+                self._make_offer(phase, directive)
 
-        self._epoch, self._acknowledged, self._changed_at, self._stalls = np.zeros((4, briefing.uavs), np.int64)
-        self._digest = np.full(briefing.uavs, first.digest)
-        self._in_place, self._disagrees = np.zeros((2, briefing.uavs), np.bool_)
+    def hear(self, phase: int, row: int, status: Status, centimetres: bytes) -> None:
+        self._roster.hear(phase, row, status, centimetres)
 
-    def hear(self, phase: int, row: int, status: Status) -> None:
-        if status.snapshot != self._digest[row]:
-            self._changed_at[row], self._stalls[row] = phase, 0
-        self._epoch[row], self._digest[row], self._acknowledged[row] = status[:3]
-        self._in_place[row], self._disagrees[row] = status.in_place, status.disagrees
-        if self._ready(row):
-            self._stalls[row] = 0
-        elif phase > max(self._changed_at[row], self._asked_at) + self._allowance:
-            self._stalls[row] += 1
-
-    def planned(self, phase: int, key: Planning, leg: Leg, out: Outputs) -> None:
+    def planned(self, phase: int, terms: Terms, planned: Planned, out: Outputs) -> None:
+        attachment, leg = planned
         self._orders_made += 1
         times, target = Times(self._orders_made), leg.target
-        self._offer = Order(times, target.epoch, leg.base.digest, target.digest, self._briefing.planner, *key), leg
-        self._planning = False
-        self._ask(phase, self._briefing.phases(JOB_S) + self._briefing.ground.cycle)
-        self._tell(out, "order", number=times.number)
+        order = Order(times, target.epoch, leg.base.digest, target.digest, len(attachment), terms)
+        self._planning, directive = False, Directive(order, attachment, leg)
+        self._make_offer(phase, directive)
+        self._tell(out, directive, "order", number=times.number)
 
     def decide(self, phase: int, out: Outputs, may_start: Callable[[Corridors], bool]) -> None:
-        if self._planning:
+        if self._planning or self._lost.all():
             return
-        stuck, all_ready = self._stuck, not self._awaited.any()
-        if all_ready:
-            self.corridors = Corridors(self.snapshot.positions, self.snapshot.positions)
-        if self._offer:
-            order, leg = self._offer
-            pinned = to_mask(order.pinned_bits, len(stuck))
-            if self._lost_bits != order.lost_bits or (stuck & ~pinned).any():
+        stuck, all_ready = self._roster.stuck, not self._roster.awaited.any()
+        if offer := self._offer:
+            terms = offer.order.terms
+            pinned = to_mask(terms.pinned_bits, len(stuck))
+            if self._lost_bits != terms.lost_bits or (stuck & ~pinned).any():
                 self._plan((pinned | stuck) & ~self._lost, out)
-            elif all_ready and may_start(leg.corridors):
-                self._start(phase, order, leg, out)
+            elif all_ready and may_start(offer.leg.target.corridors(self._roster.unsure | offer.leg.movers)):
+                self._start(phase, offer, out)
         elif not all_ready:
             if self._lost_bits != self.snapshot.lost_bits:
                 self._stop(phase, out)
-        elif self._unfinished or self._lost_bits != self.snapshot.lost_bits:
+        elif self._has_work:
             self._plan(stuck, out)
+
+    @property
+    def corridors(self) -> Corridors:
+        return self.snapshot.corridors(self._roster.unsure)
 
     @property
     def deliberating(self) -> bool:
@@ -89,25 +97,22 @@ class Commander:
     @property
     def settled(self) -> bool:
         """Whether the swarm is as the station wants it, and has said so."""
-        changed = self._lost_bits != self.snapshot.lost_bits
-        return not (self.deliberating or self._unfinished or changed or self._awaited.any())
+        return bool(self._lost.all()) or not (self.deliberating or self._has_work or self._roster.awaited.any())
 
     def owing(self, phase: int) -> Bools:
-        """The UAVs to call: those that should by now have something new to say."""
-        if phase >= self._asked_at + self._allowance:
-            return self._awaited
-        return np.asarray(self._awaited & (self._digest != self.snapshot.digest) & (phase >= self._asked_at))
+        return self._roster.owing(phase)
 
-    def order_to_send(self, phase: int) -> Order | None:
-        """By turns, each order that some survivor still lacks."""
-        behind = ~self._lost & (self._digest != self.snapshot.digest)
-        standings = set(zip(self._epoch[behind].tolist(), self._digest[behind].tolist(), strict=True))
+    def to_send(self, phase: int) -> tuple[Directive, bool] | None:
+        """By turns, each order that some survivor still lacks, and whether any may lack its attachment too."""
+        standings = self._roster.standings_behind()
         # A UAV whose snapshot is not its epoch's last has missed that epoch's stop.
         epochs = {epoch + (self._digests[epoch : epoch + 1] == [digest]) for epoch, digest in standings}
-        orders = [self._started[epoch] for epoch in sorted(epochs & self._started.keys())]
-        if self._offer:
-            orders.append(self._offer[0])
-        return orders[phase // self._briefing.ground.cycle % len(orders)] if orders else None
+        due = [self._started[epoch - 1] for epoch in sorted(epochs) if 0 < epoch <= len(self._started)]
+        due += [self._offer] if self._offer and not self._lost.all() else []
+        if not due:
+            return None
+        directive = due[phase // self._briefing.ground.cycle % len(due)]
+        return directive, self._roster.any_yet_to_derive(directive.order.times.number)
 
     @property
     def _lost(self) -> Bools:
@@ -118,70 +123,81 @@ class Commander:
         return to_bits(self._lost)
 
     @property
-    def _stuck(self) -> Bools:
-        """Survivors to plan around: they disagree, or answer but stay off their place longer than loss explains."""
-        stuck = self._disagrees.copy()
-        if self._stalls.any():
-            stuck |= self._rollcall.chance_of_missing(self._stalls) < WRONG_VERDICT_CHANCE
-        return stuck & ~self._lost
-
-    @property
-    def _awaited(self) -> Bools:
-        return ~(self._ready(slice(None)) | self._lost | self._stuck)
-
-    def _ready(self, rows: int | slice) -> Bools:
-        ready = (self._digest[rows] == self.snapshot.digest) & self._in_place[rows]
-        return np.asarray(ready & (self._acknowledged[rows] == self._offer[0].times.number) if self._offer else ready)
+    def _has_work(self) -> bool:
+        return self._unfinished or self._lost_bits != self.snapshot.lost_bits
 
     def _plan(self, pinned: Bools, out: Outputs) -> None:
-        if not self._rollcall.in_flux:
-            key, self._planning = Planning(self._lost_bits, to_bits(pinned)), True
-            out.jobs.append(Job(key, partial(derive_leg, self._briefing, self.snapshot, *key, self._briefing.planner)))
+        if self._rollcall.in_flux:
+            return
+        briefing, base, lost = self._briefing, self.snapshot, self._lost
+        planner = briefing.planner if (base.placed | lost).all() else SURVEY
+        terms = Terms(planner, self._lost_bits, to_bits(pinned), to_bits(self._roster.unsure & (lost | pinned)))
+        work = partial(_make_plan, briefing, base, terms, to_centimetres(self._roster.places))
+        out.jobs.append(Job(terms, work, ADAPTATION_S if planner != SURVEY and learned_planner(planner) else JOB_S))
+        self._planning = True
 
-    def _start(self, phase: int, order: Order, leg: Leg, out: Outputs) -> None:
+    def _make_offer(self, phase: int, directive: Directive) -> None:
+        self._offer, self._roster.offer = directive, directive.order.times.number
+        cycles = 1 + pieces_needed(len(directive.attachment)) // 2
+        self._roster.ask(phase, self._briefing.phases(JOB_S) + cycles * self._briefing.ground.cycle)
+
+    def _start(self, phase: int, offer: Directive, out: Outputs) -> None:
         start = phase + NOTICE_CYCLES * self._briefing.ground.cycle
-        self._leg, self._offer, self._unfinished = leg, None, not leg.final
-        self.corridors = leg.corridors
-        self._commit(order._replace(times=order.times._replace(start=start)), leg)
-        self._ask(start, leg.duration(self._briefing))
-        if plan := leg.plan:
-            self._tell(
-                out,
-                "start",
-                start=start,
-                reason=plan.reason,
-                epoch=order.epoch,
-                method=plan.method,
-                lost=np.flatnonzero(leg.target.lost).tolist(),
-                pinned=np.flatnonzero(to_mask(order.pinned_bits, self._briefing.uavs)).tolist(),
-                movers=int((leg.target.positions != leg.base.positions).any(axis=1).sum()),
-                longest_flight_m=plan.longest_m,
-                total_flight_m=plan.total_m,
-                lower_bound_m=plan.lower_bound_m,
-                connected=plan.connected,
-                repaired=plan.repaired,
-            )
+        directive, leg = offer.timed(offer.order.times._replace(start=start)), offer.leg
+        self._commit(directive)
+        if (plan := leg.plan) is None:
+            self._tell(out, directive, "update", start=start, survey=offer.order.terms.planner == SURVEY)
+            return
+        self._tell(
+            out,
+            directive,
+            "start",
+            start=start,
+            reason=plan.reason,
+            epoch=offer.order.epoch,
+            method=plan.method,
+            lost=np.flatnonzero(leg.target.lost).tolist(),
+            pinned=np.flatnonzero(to_mask(offer.order.terms.pinned_bits, self._briefing.uavs)).tolist(),
+            movers=int(leg.movers.sum()),
+            duration_s=plan.duration_s,
+            longest_flight_m=plan.longest_m,
+            total_flight_m=plan.total_m,
+            lower_bound_m=plan.lower_bound_m,
+            connected=plan.connected,
+            two_connected=plan.two_connected,
+            repaired=plan.repaired,
+            weights_bytes=len(offer.attachment),
+        )
 
     def _stop(self, phase: int, out: Outputs) -> None:
-        stop, leg = phase + NOTICE_CYCLES * self._briefing.ground.cycle, self._leg
-        if leg is None or stop >= self._asked_at + self._allowance:
+        stop = phase + NOTICE_CYCLES * self._briefing.ground.cycle
+        if not self._started or stop >= (flying := self._started[-1]).still_from or flying.order.times.stop != NOT_YET:
             return
-        order = self._started[self.snapshot.epoch]
-        times = order.times._replace(stop=stop)
+        stopped = flying.timed(flying.order.times._replace(stop=stop))
         # Rounding the stopping places to centimetres may break a tight separation; then the leg is flown to its end.
-        places = leg.as_flown(self._briefing, times).positions
-        if order.times.stop == NOT_YET and not breaches(self._briefing.rules, leg.base.positions, places).any():
-            self._unfinished, self._allowance = True, stop - self._asked_at
-            self._commit(order._replace(times=times), leg)
-            self._tell(out, "stop", stop=stop)
+        if not breaches(self._briefing.rules, flying.leg.base.positions, stopped.snapshot.positions).any():
+            self._commit(stopped)
+            self._tell(out, stopped, "stop", stop=stop)
 
-    def _commit(self, order: Order, leg: Leg) -> None:
-        self.snapshot = leg.as_flown(self._briefing, order.times)
-        self.links = links(self.snapshot.positions, self._briefing.radio.range_m)
-        self._started[order.epoch], self._digests[order.epoch :] = order, [self.snapshot.digest]
+    def _commit(self, directive: Directive) -> None:
+        leg, epoch, times = directive.leg, directive.order.epoch, directive.order.times
+        self._legs = self._legs * (leg.base.lost_bits == leg.target.lost_bits) + 1
+        self._unfinished = times.stop != NOT_YET or (not leg.final and self._legs < MOST_LEGS)
+        self._offer = self._roster.offer = None
+        self._adopt(directive.snapshot, leg.schedules.beacons.period)
+        self._started[epoch - 1 :], self._digests[epoch:] = [directive], [self.snapshot.digest]
+        self._roster.unsure = (
+            self._roster.unsure & to_mask(directive.order.terms.unsure_bits, len(leg.movers))
+        ) | leg.movers
+        self._roster.ask(times.start, directive.still_from - times.start)
 
-    def _ask(self, phase: int, allowance: int) -> None:
-        self._asked_at, self._allowance = phase, allowance
+    def _adopt(self, snapshot: Snapshot, beacon_turns: int) -> None:
+        self.snapshot = self._roster.snapshot = snapshot
+        self.beacon_period = beacon_turns * self._briefing.radio.beacon_every
+        rows = np.flatnonzero(snapshot.placed)
+        self.links = rows[links(snapshot.positions[rows], self._briefing.ranges_m[rows])]
 
-    def _tell(self, out: Outputs, kind: str, **detail: object) -> None:
+    def _tell(self, out: Outputs, directive: Directive, kind: str, **detail: object) -> None:
+        """Store the order as it now stands, and report it."""
+        out.records.append(Record([self._briefing.station], directive.record()))
         out.events.append(Event(kind, self._briefing.station, detail))

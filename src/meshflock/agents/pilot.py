@@ -5,10 +5,9 @@ from functools import partial
 import numpy as np
 
 from meshflock.agents.agent import Job, Outputs
-from meshflock.agents.legs import Corridors
 from meshflock.agents.messages import Status, Waypoint
 from meshflock.agents.relay_site import RelaySite, first_place
-from meshflock.agents.snapshot import to_centimetres
+from meshflock.agents.snapshot import Corridors, to_centimetres
 from meshflock.core import plugins
 from meshflock.core.arrays import Floats
 from meshflock.core.motion import lengths, towards

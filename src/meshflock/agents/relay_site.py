@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from meshflock.agents.briefing import JOB_S, Briefing
-from meshflock.agents.legs import Corridors
-from meshflock.agents.snapshot import to_centimetres, to_metres
+from meshflock.agents.agent import JOB_S
+from meshflock.agents.briefing import Briefing
+from meshflock.agents.snapshot import Corridors, to_centimetres, to_metres
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import InputError
 from meshflock.core.motion import lengths
@@ -86,7 +86,7 @@ class RelaySite:
     @cached_property
     def start(self) -> Floats:
         """Above the devices' barycentre, or the nearest place that is clear of the swarm and inside the fence."""
-        swarm = Corridors.of_takeoff(self.briefing)
+        swarm = self.briefing.first.corridors(np.ones(self.briefing.uavs, np.bool_))
         wanted = np.append(self.devices[:, :2].mean(axis=0), self.height_m)
         corners = self.briefing.rules.corners
 

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from meshflock.agents.attachments import MOST_BYTES
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.legs import Leg, derive_leg
-from meshflock.agents.messages import NOT_YET, Order, Times
-from meshflock.agents.schedules import Schedules, derive_schedules
+from meshflock.agents.directives import Directive
+from meshflock.agents.legs import derive_leg, schedules_of
+from meshflock.agents.messages import NOT_YET, SURVEY, Order, Times
+from meshflock.agents.schedules import Schedules
 from meshflock.agents.snapshot import Snapshot
 
 
@@ -15,20 +17,18 @@ class Derivation(NamedTuple):
 
     base: Snapshot
     order: Order
+    attachment: bytes
     asked_at: int
 
-    def run(self, briefing: Briefing) -> "Derived | None":
+    def run(self, briefing: Briefing) -> Directive | None:
         """None if this UAV's plan is not the station's."""
-        order = self.order
-        if order.planner != briefing.planner:
+        if self.order.terms.planner not in (briefing.planner, SURVEY):
             return None
-        leg = derive_leg(briefing, self.base, order.lost_bits, order.pinned_bits, order.planner)
-        return Derived(leg, derive_schedules(briefing, leg.target)) if leg.target.digest == order.plan else None
-
-
-class Derived(NamedTuple):
-    leg: Leg
-    schedules: Schedules
+        try:
+            leg = derive_leg(briefing, self.base, self.order.terms, self.attachment)
+        except ValueError:
+            return None
+        return Directive(self.order, self.attachment, leg.prepared()) if leg.target.digest == self.order.plan else None
 
 
 @dataclass(frozen=True)
@@ -38,23 +38,31 @@ class Standing:
     still_from: int
     """The phase by which every UAV should be in its place."""
     flown: Times = field(default_factory=Times)
-    leg: Leg | None = field(default=None, compare=False)
+    last: Directive | None = field(default=None, compare=False)
 
     offer: Times | None = None
     """The newest order from this snapshot, until it starts."""
+    gathering: Order | None = None
+    """The offer, while its attachment is coming in."""
     deriving: Derivation | None = None
-    offered: Derived | None = field(default=None, compare=False)
-    """The offer's plan. None while it is being derived, and if this UAV disagrees."""
+    offered: Directive | None = field(default=None, compare=False)
+    """The offer's plan. None until it has been derived, and if this UAV disagrees."""
 
     @classmethod
     def first(cls, briefing: Briefing) -> "Standing":
-        return cls(
-            briefing.first, derive_schedules(briefing, briefing.first), briefing.flight_phases(briefing.takeoff_m)
-        )
+        return cls(briefing.first, schedules_of(briefing, briefing.first), briefing.takeoff_phases)
+
+    @classmethod
+    def after(cls, last: Directive) -> "Standing":
+        return cls(last.snapshot, last.leg.schedules, last.still_from, last.order.times, last)
+
+    @property
+    def working(self) -> bool:
+        return bool(self.gathering or self.deriving)
 
     @property
     def disagrees(self) -> bool:
-        return self.offer is not None and self.deriving is None and self.offered is None
+        return self.offer is not None and not self.working and self.offered is None
 
     @property
     def acknowledged(self) -> int:
@@ -70,26 +78,31 @@ class Standing:
         """What to pass on to neighbours that the station may not have reached."""
         return self.offer if self.offer and self.offer.start != NOT_YET else self.flown
 
-    def on_order(self, briefing: Briefing, order: Order, phase: int) -> "Standing":
-        if order.base == self.snapshot.digest and order.times.number > (self.offer or self.flown).number:
-            return replace(self, offer=order.times, deriving=Derivation(self.snapshot, order, phase), offered=None)
-        return self.on_times(briefing, order.times)
+    def on_order(self, order: Order, phase: int) -> "Standing":
+        if order.base != self.snapshot.digest or order.times.number <= (self.offer or self.flown).number:
+            return self.on_times(order.times)
+        gathering = order._replace(times=Times(order.times.number)) if order.attachment_bytes <= MOST_BYTES else None
+        offered = replace(self, offer=order.times, gathering=gathering, deriving=None, offered=None)
+        return offered if order.attachment_bytes else offered.on_attachment(b"", phase)
 
-    def on_times(self, briefing: Briefing, times: Times) -> "Standing":
+    def on_attachment(self, attachment: bytes, phase: int) -> "Standing":
+        if self.gathering is None:
+            return self
+        return replace(self, gathering=None, deriving=Derivation(self.snapshot, self.gathering, attachment, phase))
+
+    def on_times(self, times: Times) -> "Standing":
         # An order's times only ever go from not yet set to set, so the larger tuple is the later word.
         if self.offer and times.number == self.offer.number and times > self.offer:
             return replace(self, offer=times)
-        if self.leg and times.number == self.flown.number and times > self.flown:
-            return replace(self, snapshot=self.leg.as_flown(briefing, times), still_from=times.stop, flown=times)
+        if self.last and times.number == self.flown.number and times > self.flown:
+            return Standing.after(self.last.timed(times))
         return self
 
-    def on_derived(self, key: object, derived: Derived | None) -> "Standing":
+    def on_derived(self, key: object, derived: Directive | None) -> "Standing":
         return replace(self, deriving=None, offered=derived) if key == self.deriving else self
 
-    def at(self, briefing: Briefing, phase: int) -> "Standing":
+    def at(self, phase: int) -> "Standing":
         """Start the offer if its time has come or passed. A late start is safe: legs are apart whatever the timing."""
-        if not (self.offer and self.offered and self.start and self.start <= phase):
-            return self
-        leg, schedules = self.offered
-        still_from = self.offer.stop or self.start + leg.duration(briefing)
-        return Standing(leg.as_flown(briefing, self.offer), schedules, still_from, self.offer, leg)
+        if self.offer and self.offered and self.start and self.start <= phase:
+            return Standing.after(self.offered.timed(self.offer))
+        return self

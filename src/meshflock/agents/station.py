@@ -1,16 +1,19 @@
 """The ground station: the only agent that decides who is gone and who moves."""
 
 import contextlib
+from collections.abc import Sequence
 
 import numpy as np
 
 from meshflock.agents.agent import Event, Inputs, Outputs
+from meshflock.agents.attachments import PIECE_SLOTS, encode_piece
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.commander import Commander, Planning
-from meshflock.agents.legs import Corridors
-from meshflock.agents.messages import Status, encode_rows
+from meshflock.agents.commander import Commander
+from meshflock.agents.deputies import SILENT_CYCLES, STALE_BEACONS
+from meshflock.agents.messages import SURVEY, Status, Terms, encode_rows, split_position
 from meshflock.agents.pilot import Pilot
 from meshflock.agents.relay_site import RelaySite
+from meshflock.agents.snapshot import Corridors
 from meshflock.healing.rollcall import RollCall
 from meshflock.radio.frames import Kind, MalformedFrameError, each_frame, wrap
 from meshflock.radio.timing import ground_slots_taken, next_multiple
@@ -18,10 +21,11 @@ from meshflock.radio.traffic import Channel, Transmission
 
 
 class Station:
-    def __init__(self, briefing: Briefing, site: RelaySite | None) -> None:
+    def __init__(self, briefing: Briefing, site: RelaySite | None, phase: int, stored: Sequence[bytes]) -> None:
+        """It starts in `phase`, with the records `stored`."""
         self._briefing = briefing
-        self._rollcall = RollCall(briefing.vehicles, briefing.heartbeat + briefing.ground.cycle)
-        self._commander = Commander(briefing, self._rollcall)
+        self._rollcall = RollCall(briefing.vehicles, briefing.heartbeat + briefing.ground.cycle, phase)
+        self._commander = Commander(briefing, self._rollcall, phase, stored)
         self._pilot = Pilot(site) if site else None
         self._picture: dict[str, object] = {}
 
@@ -29,11 +33,12 @@ class Station:
         phase, briefing, commander = inputs.phase, self._briefing, self._commander
         out = Outputs(wake=next_multiple(phase, briefing.ground.cycle))
         for (kind, sender, body), _ in each_frame(inputs.heard, briefing.station):
-            if kind == Kind.STATUS and sender < briefing.vehicles:
+            if kind in (Kind.STATUS, Kind.POSITION) and sender < briefing.vehicles:
                 with contextlib.suppress(MalformedFrameError):
-                    self._hear(phase, sender, Status.decode(body, briefing.vehicles))
+                    centimetres, status = split_position(body) if kind == Kind.POSITION else (b"", body)
+                    self._hear(phase, sender, Status.decode(status, briefing.vehicles), centimetres)
         for key, result in inputs.finished:
-            if isinstance(key, Planning):
+            if isinstance(key, Terms):
                 commander.planned(phase, key, result, out)
             elif self._pilot:
                 self._pilot.planned(phase, result, None if commander.deliberating else commander.corridors)
@@ -46,16 +51,19 @@ class Station:
     def _flying_pilot(self) -> Pilot | None:
         return None if self._rollcall.lost[-1] else self._pilot
 
-    def _hear(self, phase: int, sender: int, status: Status) -> None:
-        self._rollcall.hear(phase, sender, status.missing)
+    def _hear(self, phase: int, sender: int, status: Status, centimetres: bytes) -> None:
+        self._rollcall.hear(phase, sender, status.missing, through_deputy=bool(status.serial))
         if sender < self._briefing.uavs:
-            self._commander.hear(phase, sender, status)
+            self._commander.hear(phase, sender, status, centimetres)
         elif self._pilot:
             self._pilot.hear(status)
 
     def _decide(self, phase: int, out: Outputs) -> None:
-        self._rollcall.judge(phase, self._commander.links)
-        commander, pilot = self._commander, self._flying_pilot
+        commander, period = self._commander, self._commander.beacon_period
+        # What a living UAV may need to find a deputy once it loses the ground link, and to replace one.
+        graces = SILENT_CYCLES * self._briefing.ground.cycle + 2 * period, 3 * STALE_BEACONS * period
+        self._rollcall.judge(phase, commander.links, *graces)
+        pilot = self._flying_pilot
 
         def may_start(corridors: Corridors) -> bool:
             return pilot is None or pilot.make_way(phase, commander.corridors, corridors)
@@ -72,16 +80,22 @@ class Station:
     def _speak(self, phase: int, out: Outputs) -> None:
         bodies, owing = [], np.zeros(self._briefing.vehicles, np.bool_)
         owing[: self._briefing.uavs] = self._commander.owing(phase)
-        if order := self._commander.order_to_send(phase):
-            bodies.append((Kind.ORDER, order.encode()))
+        directive, with_attachment = self._commander.to_send(phase) or (None, False)
+        if directive:
+            bodies.append((Kind.ORDER, directive.order.encode()))
         if pilot := self._flying_pilot:
             owing[-1] = pilot.owing(phase)
             if waypoint := pilot.waypoint_to_send():
                 bodies.append((Kind.WAYPOINT, waypoint.encode()))
-        if called := self._rollcall.call(phase, owing, self._briefing.ground.slots).tolist():
-            bodies.append((Kind.CALL, encode_rows(called)))
-        slot, station = 0, self._briefing.station
+        slot, slots, station = 0, self._briefing.ground.slots, self._briefing.station
+        # Even a call of nobody tells the UAVs that they have the ground link.
+        bodies.append((Kind.CALL, encode_rows(self._rollcall.call(phase, owing, slots).tolist())))
         for kind, body in bodies:
             frame = wrap(kind, station, body)
             out.sent.append(Transmission(Channel.GROUND, station, frame, slot))
             slot += ground_slots_taken(frame)
+        if directive and directive.attachment and with_attachment:
+            kind = Kind.SNAPSHOT if directive.order.terms.planner == SURVEY else Kind.WEIGHTS
+            for start in range(slot, slots - PIECE_SLOTS + 1, PIECE_SLOTS):
+                piece = encode_piece(directive.order.times.number, directive.attachment, phase * slots + start)
+                out.sent.append(Transmission(Channel.GROUND, station, wrap(kind, station, piece), start))

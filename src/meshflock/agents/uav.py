@@ -1,179 +1,217 @@
 """A batch of the swarm's UAVs: they beacon, spread files, report missing neighbours and fly the station's orders."""
 
-import contextlib
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
 
-from meshflock.agents.agent import Inputs, Job, Outputs
+from meshflock.agents.agent import Event, Inputs, Outputs
 from meshflock.agents.briefing import IN_PLACE_M, Briefing
-from meshflock.agents.messages import MESH_HEAD, MOST_MISSING, Order, Status, Times, decode_rows, split_mesh_body
-from meshflock.agents.sharing import Sharing
+from meshflock.agents.deputies import LINKED, STALE_BEACONS, Deputies
+from meshflock.agents.following import Following
+from meshflock.agents.messages import (
+    MESH_HEAD,
+    MOST_MISSING,
+    SERIALS,
+    Order,
+    Status,
+    Times,
+    decode_rows,
+    split_mesh_body,
+    unpack_frames,
+)
+from meshflock.agents.sharing import Sharing, mesh_body_bytes
 from meshflock.agents.snapshot import to_centimetres
 from meshflock.agents.standing import Standing
 from meshflock.core.arrays import Bools, Floats, Ints
-from meshflock.core.motion import lengths
 from meshflock.dissemination.blocks import BlockStore
 from meshflock.dissemination.spreader import Told
-from meshflock.radio.frames import Kind, MalformedFrameError, each_frame, wrap
+from meshflock.radio.frames import Frame, Kind, MalformedFrameError, each_frame, unwrap, wrap
 from meshflock.radio.timing import next_multiple
 from meshflock.radio.traffic import Channel, Transmission
 
 MISSED_BEACONS = 3
 """So many turns in a row, and a neighbour is reported missing."""
 
+_ORDERS = Kind.ORDER, Kind.WEIGHTS, Kind.SNAPSHOT
+
 
 class Uavs:
-    def __init__(self, briefing: Briefing, rows: range, places: Floats, store: BlockStore) -> None:
-        """`places` are these UAVs' own exact positions in the first snapshot."""
-        self._briefing, self._rows, self._first_places = briefing, rows, places
-        self._setpoints = places.copy()
-        self._announce = True
-        hosted = np.zeros(briefing.uavs, np.bool_)
-        hosted[rows.start : rows.stop] = True
-        self._cohorts: list[tuple[Standing, Bools]] = [(Standing.first(briefing), hosted)]
-        """Each standing, with a mask over all rows of the hosted UAVs that hold it."""
+    """A `uav` is counted from the first one hosted, and a `row` from the formation's first."""
+
+    def __init__(
+        self, briefing: Briefing, rows: range, places: Floats, store: BlockStore, phase: int, stored: Sequence[bytes]
+    ) -> None:
+        """`places` are these UAVs' own exact first positions. They start in `phase`, with the records `stored`."""
+        self._briefing, self._rows = briefing, rows
+        self._following = Following(briefing, rows, places, stored)
+        self._deputies = Deputies(briefing, rows, phase)
         self._sharing = Sharing(briefing, rows, store)
-        self._reschedule(0)
-        self._heard_at = np.zeros((len(rows), briefing.uavs), np.uint32)
+        self._scheduled: object = None
+        """The cohorts whose schedules `_sharing` has been given."""
+        self._heard_at = np.full((len(rows), briefing.uavs), phase, np.uint32)
 
     def step(self, inputs: Inputs) -> Outputs:
-        phase, briefing, out = inputs.phase, self._briefing, Outputs()
+        phase, briefing, following, out = inputs.phase, self._briefing, self._following, Outputs()
+        if self._scheduled is None:
+            out.setpoints = following.setpoints.copy()
+        self._reschedule(phase)
         for key, result in inputs.finished:
-            self._change(phase, out, partial(Standing.on_derived, key=key, derived=result))
-        called = self._listen(inputs, out)
+            following.change(out, partial(Standing.on_derived, key=key, derived=result))
+        called, call_hearers = self._listen(inputs, out)
         self._sharing.begin(phase, inputs.new_files, out)
-        if any(standing.start for standing, _ in self._cohorts):
-            self._change(phase, out, lambda standing: standing.at(briefing, phase))
+        if any(standing.start for standing, _ in following.cohorts):
+            following.change(out, partial(Standing.at, phase=phase))
+        self._reschedule(phase)
 
         every = briefing.radio.beacon_every
-        if phase % every == 0:
-            self._send_beacons(phase // every, inputs.positions, out)
-        elif phase <= self._sharing.busy_until:
-            self._send_packets(phase, inputs.positions, out)
-        if called:
-            self._send_statuses(called, inputs, out, even_without_news=True)
-        if unasked := briefing.ground.unasked(phase):
-            slots = {row: slot for slot, row in enumerate(unasked) if row in self._rows}
-            self._send_statuses(slots, inputs, out, even_without_news=briefing.heartbeat_due(phase))
+        for standing, members in following.cohorts:
+            if phase % every == 0:
+                self._send_beacons(standing, members, inputs, out)
+            elif phase <= self._sharing.busy_until:
+                bodies = self._sharing.packets(phase, standing.schedules, members, inputs.positions)
+                self._send_on_mesh(Kind.PACKET, standing, bodies, inputs.positions, out)
+            if called:
+                self._send_statuses(standing, members & call_hearers, called, inputs, out, even_without_news=True)
+            if unasked := briefing.ground.unasked(phase):
+                self._send_statuses(standing, members, unasked, inputs, out, briefing.heartbeat_due(phase))
 
-        if self._announce:
-            out.setpoints, self._announce = self._setpoints.copy(), False
-        starts = (standing.start for standing, _ in self._cohorts if standing.start)
+        starts = (standing.start for standing, _ in following.cohorts if standing.start)
         mesh = phase + 1 if phase < self._sharing.busy_until else next_multiple(phase, every)
         out.wake = min(mesh, next_multiple(phase, briefing.ground.turn), *starts)
         return out
 
-    def _listen(self, inputs: Inputs, out: Outputs) -> dict[int, int]:
-        """Returns the slot in which each UAV that was called is to answer."""
-        phase, briefing = inputs.phase, self._briefing
-        tables, packets, called = [], [], {}
-        for (kind, sender, body), hearers in each_frame(inputs.heard, self._rows.start):
-            with contextlib.suppress(MalformedFrameError):
+    def _reschedule(self, phase: int) -> None:
+        if self._scheduled is not (cohorts := self._following.cohorts):
+            self._scheduled = cohorts
+            self._sharing.rescheduled(phase, [standing.schedules for standing, _ in cohorts])
+
+    def _listen(self, inputs: Inputs, out: Outputs) -> tuple[Sequence[int], Bools]:
+        """Returns the rows that the station called, and a mask of the UAVs that heard the call."""
+        phase, briefing, first = inputs.phase, self._briefing, self._rows.start
+        tables, packets = list[Told](), list[Told]()
+        called: Sequence[int] = ()
+        call_hearers = np.zeros(briefing.uavs, np.bool_)
+        for frame, hearers in each_frame(inputs.heard, first):
+            kind, sender, body = frame
+            try:
                 if kind == Kind.PACKET and sender < briefing.uavs:
                     _, place, packet = split_mesh_body(body)
                     packets.append(Told(sender, packet, hearers, place))
                 elif kind == Kind.BEACON and sender < briefing.uavs:
                     _, place, rest = split_mesh_body(body)
-                    times, table = Times.decode(rest)
-                    tables.append(Told(sender, table, hearers, place))
-                    self._heard_at[hearers, sender] = phase
-                    self._change(phase, out, partial(Standing.on_times, briefing=briefing, times=times), hearers)
-                elif kind == Kind.ORDER and sender == briefing.station:
-                    order = Order.decode(body, briefing.uavs)
-                    self._change(
-                        phase, out, partial(Standing.on_order, briefing=briefing, order=order, phase=phase), hearers
+                    times, rest = Times.decode(rest)
+                    tables.append(
+                        Told(sender, self._deputies.hear_beacon(phase, sender, rest, hearers), hearers, place)
                     )
-                elif kind == Kind.CALL and sender == briefing.station:
-                    heard_it = set((hearers + self._rows.start).tolist())
-                    named = decode_rows(body, briefing.vehicles)[: briefing.ground.slots]
-                    called = {row: slot for slot, row in enumerate(named) if row in heard_it}
+                    self._heard_at[hearers, sender] = phase
+                    self._following.change(out, partial(Standing.on_times, times=times), hearers)
+                elif kind == Kind.PASSED and sender < briefing.uavs:
+                    for passed in unpack_frames(split_mesh_body(body)[2]):
+                        self._hear_order(phase, unwrap(passed), self._deputies.wards_of(sender, hearers), out)
+                elif sender == briefing.station:
+                    self._deputies.station_heard_at[hearers] = phase
+                    self._hear_order(phase, frame, hearers, out)
+                    if kind == Kind.CALL:
+                        called = decode_rows(body, briefing.vehicles)[: briefing.ground.slots]
+                        call_hearers[hearers + first] = True
+                else:
+                    raise MalformedFrameError("not a frame that a UAV can use")
+            except MalformedFrameError:
+                out.events += [Event("corrupt_frame", first + uav, {}) for uav in hearers.tolist()]
         self._sharing.hear(phase, inputs.positions, tables, packets, out)
-        return called
+        return called, call_hearers
 
-    def _change(
-        self, phase: int, out: Outputs, step: Callable[[Standing], Standing], hearers: Ints | None = None
-    ) -> None:
-        """Take these UAVs, or all, one step along the chain of orders."""
-        steps = [step(standing) for standing, _ in self._cohorts]
-        if all(after is before for after, (before, _) in zip(steps, self._cohorts, strict=True)):
+    def _hear_order(self, phase: int, frame: Frame, hearers: Ints, out: Outputs) -> None:
+        if frame.sender != self._briefing.station or frame.kind not in _ORDERS:
             return
-        chosen = np.full(self._briefing.uavs, hearers is None)
-        if hearers is not None:
-            chosen[hearers + self._rows.start] = True
-        merged: dict[Standing, Bools] = {}
-        for after, (before, members) in zip(steps, self._cohorts, strict=True):
-            for standing, part in (before, members & ~chosen), (after, members & chosen):
-                if part.any():
-                    merged[standing] = merged.get(standing, part) | part
-                    self._act_on(before, standing, part, out)
-        self._cohorts = list(merged.items())
-        self._reschedule(phase)
+        if frame.kind == Kind.ORDER:
+            order = Order.decode(frame.body, self._briefing.uavs)
+            self._following.change(out, partial(Standing.on_order, order=order, phase=phase), hearers)
+        else:
+            self._following.hear_piece(phase, frame.body, hearers, out)
+        self._deputies.queue(wrap(*frame), hearers)
 
-    def _reschedule(self, phase: int) -> None:
-        self._sharing.rescheduled(phase, [standing.schedules for standing, _ in self._cohorts])
+    def _beacon_period(self, standing: Standing) -> int:
+        """In phases."""
+        return standing.schedules.beacons.period * self._briefing.radio.beacon_every
 
-    def _act_on(self, before: Standing, after: Standing, members: Bools, out: Outputs) -> None:
-        if after.deriving and after.deriving != before.deriving:
-            out.jobs.append(Job(after.deriving, partial(after.deriving.run, self._briefing)))
-        if after.snapshot != before.snapshot:
-            hosted = members[self._rows.start : self._rows.stop]
-            moved = after.snapshot.positions[members] - self._briefing.first.positions[members]
-            self._setpoints[hosted], self._announce = self._first_places[hosted] + moved, True
+    def _send_on_mesh(
+        self, kind: Kind, standing: Standing, bodies: Iterable[tuple[int, bytes]], positions: Floats, out: Outputs
+    ) -> None:
+        centimetres = b""
+        for uav, body in bodies:
+            centimetres, row = centimetres or to_centimetres(positions), self._rows.start + uav
+            head = MESH_HEAD.pack(standing.snapshot.epoch, centimetres[12 * uav : 12 * uav + 12])
+            out.sent.append(Transmission(Channel.MESH, row, wrap(kind, row, head + body)))
 
-    def _mesh_frames(
-        self, kind: Kind, standing: Standing, positions: Floats, bodies: Iterable[tuple[int, bytes]]
-    ) -> list[Transmission]:
-        centimetres, first, epoch = to_centimetres(positions), self._rows.start, standing.snapshot.epoch
-        return [
-            Transmission(
-                Channel.MESH,
-                first + uav,
-                wrap(kind, first + uav, MESH_HEAD.pack(epoch, centimetres[12 * uav : 12 * uav + 12]) + body),
-            )
-            for uav, body in bodies
-        ]
-
-    def _send_beacons(self, turn: int, positions: Floats, out: Outputs) -> None:
-        for standing, members in self._cohorts:
-            times = standing.news.encode()
-            uavs = [
-                row - self._rows.start for row in standing.schedules.beacons.turn(turn).senders.tolist() if members[row]
-            ]
-            bodies = ((uav, times + self._sharing.table(uav, len(times))) for uav in uavs)
-            out.sent += self._mesh_frames(Kind.BEACON, standing, positions, bodies)
-
-    def _send_packets(self, phase: int, positions: Floats, out: Outputs) -> None:
-        for standing, members in self._cohorts:
-            if bodies := self._sharing.packets(phase, standing.schedules, members, positions):
-                out.sent += self._mesh_frames(Kind.PACKET, standing, positions, bodies)
-
-    def _send_statuses(self, slots: dict[int, int], inputs: Inputs, out: Outputs, even_without_news: bool) -> None:
-        for standing, members in self._cohorts:
-            missing = self._missing_neighbours(standing, members, inputs.phase)
-            rows = [row for row in slots if (even_without_news or row in missing) and members[row]]
-            if not rows:
+    def _send_beacons(self, standing: Standing, members: Bools, inputs: Inputs, out: Outputs) -> None:
+        phase, radio, deputies = inputs.phase, self._briefing.radio, self._deputies
+        period, room = self._beacon_period(standing), mesh_body_bytes(radio.frame_bytes)
+        beacons, passed = [], []
+        for row in standing.schedules.beacons.turn(phase // radio.beacon_every).senders.tolist():
+            if not members[row]:
                 continue
-            in_place = (lengths(inputs.positions - self._setpoints) <= IN_PLACE_M).tolist()
-            for row in rows:
-                status = Status(
-                    standing.snapshot.epoch,
-                    standing.snapshot.digest,
-                    standing.acknowledged,
-                    in_place[row - self._rows.start],
-                    standing.disagrees,
-                    tuple(missing.get(row, ())[:MOST_MISSING]),
-                )
-                out.sent.append(Transmission(Channel.GROUND, row, wrap(Kind.STATUS, row, status.encode()), slots[row]))
+            uav = row - self._rows.start
+            # Where a phase holds one frame, passing orders on takes every other beacon's place.
+            spare = radio.frames_per_phase - 1 or phase // period % 2
+            bodies = deputies.passed_on(uav, phase, STALE_BEACONS * period, room, spare) if spare else []
+            passed += [(uav, body) for body in bodies]
+            if len(bodies) < radio.frames_per_phase:
+                head = standing.news.encode()
+                head += self._plea(standing, row, inputs) if deputies.is_cut_off(uav, phase) else LINKED
+                beacons.append((uav, head + self._sharing.table(uav, len(head))))
+        self._send_on_mesh(Kind.BEACON, standing, beacons, inputs.positions, out)
+        self._send_on_mesh(Kind.PASSED, standing, passed, inputs.positions, out)
+
+    def _plea(self, standing: Standing, row: int, inputs: Inputs) -> bytes:
+        uav, phase, period = row - self._rows.start, inputs.phase, self._beacon_period(standing)
+        usable, pairs = self._heard_at[uav] >= max(phase - STALE_BEACONS * period, 0), standing.schedules.beacons.pairs
+        if len(listeners := pairs[pairs[:, 0] == row, 1]):
+            usable &= np.bincount(listeners, minlength=len(usable)) > 0
+        status = self._status(standing, row, inputs.positions, (), serial=1 + phase // period % SERIALS)
+        return self._deputies.plea(uav, phase, STALE_BEACONS * period, usable, status)
+
+    def _send_statuses(
+        self,
+        standing: Standing,
+        members: Bools,
+        slots: Sequence[int],
+        inputs: Inputs,
+        out: Outputs,
+        even_without_news: bool,
+    ) -> None:
+        """`slots` are the rows whose turn it is, in order."""
+        phase, first = inputs.phase, self._rows.start
+        missing = self._missing_neighbours(standing, members, phase)
+        for slot, row in enumerate(slots if even_without_news or missing else ()):
+            speaks = row in self._rows and members[row] and (even_without_news or row in missing)
+            if speaks and not self._deputies.has_deputy(row - first, phase):
+                status = self._status(standing, row, inputs.positions, missing.get(row, ()))
+                out.sent.append(Transmission(Channel.GROUND, row, status, slot))
+        for uav, row, status in self._deputies.statuses(phase, STALE_BEACONS * self._beacon_period(standing), members):
+            if row in slots:
+                out.sent.append(Transmission(Channel.GROUND, first + uav, status, slots.index(row)))
+
+    def _status(
+        self, standing: Standing, row: int, positions: Floats, missing: Sequence[int], serial: int = 0
+    ) -> bytes:
+        uav, snapshot = row - self._rows.start, standing.snapshot
+        setpoint = self._following.setpoints[uav]
+        in_place = math.dist(positions[uav].tolist(), setpoint.tolist()) <= IN_PLACE_M
+        flags = in_place, standing.disagrees, standing.working, serial
+        status = Status(snapshot.epoch, snapshot.digest, standing.acknowledged, *flags)
+        if snapshot.placed[row]:
+            return wrap(Kind.STATUS, row, status._replace(missing=tuple(missing[:MOST_MISSING])).encode())
+        return wrap(Kind.POSITION, row, to_centimetres(setpoint) + status.encode())
 
     def _missing_neighbours(self, standing: Standing, members: Bools, phase: int) -> dict[int, list[int]]:
         """By row. A UAV watches those whose beacons the schedule promises it, and none while the swarm is in flight."""
-        beacons = standing.schedules.beacons
-        overdue = phase - MISSED_BEACONS * beacons.period * self._briefing.radio.beacon_every
+        overdue, pairs = phase - MISSED_BEACONS * self._beacon_period(standing), standing.schedules.beacons.pairs
         missing: dict[int, list[int]] = {}
         if overdue > standing.still_from:
-            watched = beacons.pairs[members[beacons.pairs[:, 1]]]
+            watched = pairs[members[pairs[:, 1]]]
             silent = self._heard_at[watched[:, 1] - self._rows.start, watched[:, 0]] < overdue
             for neighbour, row in watched[silent].tolist():
                 missing.setdefault(row, []).append(neighbour)

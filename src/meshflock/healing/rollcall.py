@@ -15,8 +15,8 @@ _ENOUGH_ANSWERS = 300
 
 
 class RollCall:
-    def __init__(self, vehicles: int, patience: int) -> None:
-        """`patience` is the silence, in phases, that means a missed heartbeat."""
+    def __init__(self, vehicles: int, patience: int, phase: int = 0) -> None:
+        """`patience` is the silence, in phases, that means a missed heartbeat. It is counted from `phase`."""
         self._patience = patience
         self.lost = np.zeros(vehicles, np.bool_)
         self._suspected = np.zeros(vehicles, np.bool_)
@@ -25,7 +25,9 @@ class RollCall:
         self._reporting = np.zeros(vehicles, np.bool_)
         self._undecided = np.zeros(vehicles, np.bool_)
         """Suspects at the time of the last verdict, who may well share its cause."""
-        self._heard_at, self._called_at, self._named_at, self._misses = np.zeros((4, vehicles), np.int64)
+        self._off_the_mesh, self._has_deputy = np.zeros((2, vehicles), np.bool_)
+        self._heard_at, self._called_at, self._named_at, self._missed_from = np.full((4, vehicles), phase)
+        self._misses = np.zeros(vehicles, np.int64)
         self._cleared_at = np.full(vehicles, -patience, np.int64)
         self._called = NO_ROWS
         self._missed, self._answered = _PRIOR_MISSED, _PRIOR_ANSWERED
@@ -35,30 +37,38 @@ class RollCall:
         """Whether more verdicts are likely to follow the last one."""
         return bool(self._undecided.any())
 
-    def chance_of_missing(self, calls: Ints) -> Floats:
+    def chance_of_missing(self, calls: Ints | Floats) -> Floats:
         """That a living vehicle misses this many calls in a row, allowing for doubt about the measured loss."""
         return np.asarray(np.exp(betaln(self._missed + calls, self._answered) - betaln(self._missed, self._answered)))
 
-    def hear(self, phase: int, vehicle: int, missing: Sequence[int]) -> None:
+    def hear(self, phase: int, vehicle: int, missing: Sequence[int], through_deputy: bool = False) -> None:
         """Any frame clears its sender, and takes back a verdict on it."""
         if self._named[vehicle]:
             self._cleared_at[vehicle] = phase
-        self._missed += int(self._misses[vehicle])
+        if not (through_deputy or self.lost[vehicle]):  # A long silence says nothing of random loss.
+            self._missed += int(self._misses[vehicle])
+        self._off_the_mesh[vehicle], self._has_deputy[vehicle] = False, through_deputy
         self.lost[vehicle] = self._suspected[vehicle] = self._named[vehicle] = self._undecided[vehicle] = False
         self._heard_at[vehicle], self._misses[vehicle], self._reporting[vehicle] = phase, 0, bool(missing)
         for other in missing:
+            self._off_the_mesh[other] = True
             # Reports repeat, so a neighbour that is only out of range would be called without end.
             if not (self._named[other] or self.lost[other]) and phase - self._cleared_at[other] >= self._patience:
                 self._named[other], self._suspected[other], self._named_at[other] = True, True, phase
 
-    def judge(self, phase: int, links: Ints) -> None:
-        """Count the last call's silences. `links` are the snapshot's."""
+    def judge(self, phase: int, links: Ints, grace: int = 0, ward_grace: int = 0) -> None:
+        """Count the last call's silences. `links` are the snapshot's.
+
+        A vehicle that no neighbour misses may only have lost the ground link, and has `grace` phases to find a deputy.
+        One that had a deputy has `ward_grace` to find another.
+        """
         silent = self._called[self._heard_at[self._called] <= self._called_at[self._called]]
         self._answered += len(self._called) - len(silent)
         self._called = NO_ROWS
         self._suspected |= (phase - self._heard_at > self._patience) & ~self.lost
         if not len(silent):
             return
+        self._missed_from[silent[self._misses[silent] == 0]] = phase
         self._misses[silent] += 1
         self._suspected[silent] = True
         chance = self.chance_of_missing(self._misses)
@@ -67,7 +77,8 @@ class RollCall:
             spoke = (self._reporting | (self._heard_at > self._named_at[likely].min())) & (self._misses == 0)
             self._suspected |= closure(links, likely, spoke) & ~self.lost
             self._named &= ~likely
-        if (verdicts := self._suspected & (chance < WRONG_VERDICT_CHANCE)).any():
+        overdue = phase - self._missed_from >= np.where(self._has_deputy, ward_grace, grace * ~self._off_the_mesh)
+        if (verdicts := self._suspected & (chance < WRONG_VERDICT_CHANCE) & overdue).any():
             self.lost |= verdicts
             self._suspected &= ~verdicts
             self._undecided = self._suspected.copy()

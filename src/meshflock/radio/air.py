@@ -1,5 +1,6 @@
 """The radio as a back end supplies it: frames go in with the true positions, and come out where they were decoded."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,15 +9,23 @@ from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.core.compiled import compiled
 from meshflock.core.draws import mix, stream, uniform
 from meshflock.radio.channel import NOT_LISTENING, ChannelModel, Fates
-from meshflock.radio.frames import bytes_on_air
+from meshflock.radio.frames import bytes_on_air, kind_of
 from meshflock.radio.traffic import SILENCE, Channel, Heard, Outcome, Transmission
 
 
 @compiled
 def _deliver(
-    fates: Fates, rows: Ints, listeners: Ints, senders: Ints, alive: Bools, loss: float, key: int, tally: Ints
+    fates: Fates,
+    rows: Ints,
+    listeners: Ints,
+    senders: Ints,
+    alive: Bools,
+    cut: Bools,
+    loss: float,
+    key: int,
+    tally: Ints,
 ) -> tuple[Ints, Ints]:
-    """Apply destruction and random loss, add every outcome to the tally, and list who decoded which frame."""
+    """Apply destruction, outages and random loss, add every outcome to the tally, and list who decoded which frame."""
     most = 0
     for row in rows:
         for fate in fates[row]:
@@ -31,6 +40,8 @@ def _deliver(
                 continue
             if not alive[listener]:
                 outcome = Outcome.DESTROYED.value
+            elif cut[listener]:
+                outcome = Outcome.OUTAGE.value
             elif outcome == Outcome.DECODED.value:
                 if uniform(frame_key, listener) < loss:
                     outcome = Outcome.RANDOM_LOSS.value
@@ -47,22 +58,30 @@ class Air:
         self._keys = {channel: stream(seed, f"loss on {channel.name}") for channel in channels}
         self._arrivals: dict[int, Heard] = {}
         self.outcomes = np.zeros((len(Channel), len(Outcome)), np.int64)
-        self.frames_sent = dict.fromkeys(channels, 0)
-        self.bytes_sent = dict.fromkeys(channels, 0)
+        self.frames_sent = {channel: Counter[int]() for channel in channels}
+        """By the frame's kind, and so with `bytes_sent`."""
+        self.bytes_sent = {channel: Counter[int]() for channel in channels}
 
-    def send(self, phase: int, sent: Sequence[Transmission], positions: Floats, alive: Bools) -> None:
-        """Take all of a phase's frames at once. `alive` has an entry for every node; the destroyed send nothing."""
+    def send(self, phase: int, sent: Sequence[Transmission], positions: Floats, alive: Bools, cut: Bools) -> None:
+        """Take all of a phase's frames at once.
+
+        `alive` is by node, and `cut` by channel and node. A node that is destroyed or cut off sends nothing.
+        """
         by_channel: dict[Channel, list[Transmission]] = {}
         for each in sorted(sent, key=lambda each: each[:2]):
-            if alive[each.node]:
+            if alive[each.node] and not cut[each.channel, each.node]:
                 by_channel.setdefault(each.channel, []).append(each)
         for channel, its in by_channel.items():
             senders, frames = np.array([each.node for each in its]), [each.frame for each in its]
             fates, rows, listeners, phases = self._channels[channel].carry(phase, its, senders, positions)
             key = mix(self._keys[channel], phase)
-            pairs = _deliver(fates, rows, listeners, senders, alive, self._loss, key, self.outcomes[channel])
-            self.frames_sent[channel] += len(frames)
-            self.bytes_sent[channel] += sum(map(bytes_on_air, frames))
+            pairs = _deliver(
+                fates, rows, listeners, senders, alive, cut[channel], self._loss, key, self.outcomes[channel]
+            )
+            frames_sent, bytes_sent = self.frames_sent[channel], self.bytes_sent[channel]
+            for frame in frames:
+                frames_sent[kind_of(frame)] += 1
+                bytes_sent[kind_of(frame)] += bytes_on_air(frame)
             if heard := Heard(frames, *pairs):
                 self._arrivals[phase + phases] = self._arrivals.get(phase + phases, SILENCE) + heard
 

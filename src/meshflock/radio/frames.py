@@ -28,6 +28,10 @@ class Kind(enum.IntEnum):
     WAYPOINT = 6
     MODEL = 7
     DEGREE = 8
+    WEIGHTS = 9
+    SNAPSHOT = 10
+    POSITION = 11
+    PASSED = 12
 
 
 _KINDS = frozenset(Kind)
@@ -41,6 +45,10 @@ class Frame(NamedTuple):
     kind: int
     sender: int
     body: bytes
+
+
+UNREADABLE = Frame(0, 2**16, b"")
+"""Of no kind and from no node."""
 
 
 def wrap(kind: int, sender: int, body: bytes) -> bytes:
@@ -58,12 +66,16 @@ def unwrap(frame: bytes) -> Frame:
     return Frame(kind, sender, content[_HEADER.size :])
 
 
+def kind_of(frame: bytes) -> int:
+    return frame[1]
+
+
 def bytes_on_air(frame: bytes) -> int:
     return len(frame) + LINK_RESERVE
 
 
 def each_frame(heard: Heard, first_node: int) -> Iterator[tuple[Frame, Ints]]:
-    """Every sound frame once, with its hearers counted from `first_node`."""
+    """Every frame once, with its hearers counted from `first_node`. One that is not sound comes as UNREADABLE."""
     if not heard:
         return
     hearers, start = heard.node - first_node, 0
@@ -71,7 +83,6 @@ def each_frame(heard: Heard, first_node: int) -> Iterator[tuple[Frame, Ints]]:
         try:
             opened = unwrap(frame)
         except MalformedFrameError:
-            pass
-        else:
-            yield opened, hearers[start:end]
+            opened = UNREADABLE
+        yield opened, hearers[start:end]
         start = end

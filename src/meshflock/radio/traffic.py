@@ -26,6 +26,8 @@ class Outcome(enum.IntEnum):
     """The node was sending."""
     RANDOM_LOSS = 4
     DESTROYED = 5
+    OUTAGE = 6
+    """The node's radio was down."""
 
 
 class Transmission(NamedTuple):

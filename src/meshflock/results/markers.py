@@ -32,10 +32,13 @@ _ORIGIN = message_type("geometry_msgs/msg/Pose")(Point(0.0, 0.0, 0.0), LEVEL)
 
 
 def scenery(scenario: Scenario, relay_frame: str) -> Any:
-    """What never changes: devices, walls, the fence, and the relay, which rides on its own frame."""
+    """What never changes: devices, walls, the fence and no-fly zones, and the relay, which rides on its own frame."""
     size = _uav_size(scenario)
     fence = scenario.settings.safety.fence or ()
     markers = [_marker("fence", Marker.LINE_STRIP, size / 5, _on_ground((*fence, *fence[:1])), COLOURS["fence"])]
+    if zones := scenario.settings.safety.no_fly:
+        sides = [(*zone[k - 1], *zone[k]) for zone in zones for k in range(len(zone))]
+        markers.append(_marker("no_fly", Marker.LINE_LIST, size / 5, _on_ground(sides), COLOURS["lost"]))
     if scenario.devices and (relay := scenario.settings.relay):
         markers += [
             _marker("devices", Marker.CUBE_LIST, 1.0, scenario.devices.positions, COLOURS["device"]),
@@ -55,7 +58,7 @@ def swarm(scenario: Scenario, sample: Sample) -> Any:
     uavs = _marker("uavs", Marker.SPHERE_LIST, size, living, CLUSTERS[0])
     colours = [_colour(code) for code in CLUSTERS]
     uavs.colors = [colours[rank % len(colours)] for rank in by_size(sample.cluster[:count])[alive].tolist()]
-    pairs = living[links(living, scenario.settings.radio.range_m)]
+    pairs = living[links(living, scenario.fleet.ranges_m[alive])]
     return MarkerArray(
         [
             uavs,

@@ -37,11 +37,15 @@ class Flight(BaseModel):
     start_s: float
     stopped_s: float | None
     movers: int
+    duration_s: float
     longest_flight_m: float
     total_flight_m: float
     lower_bound_m: float
     connected: bool
+    two_connected: bool
     repaired: bool
+    weights_bytes: int
+    """What the station broadcast for a learned planner, before coding and repeats."""
 
 
 class HealSummary(BaseModel):
@@ -53,6 +57,10 @@ class HealSummary(BaseModel):
     """How long the survivors were in more than one cluster."""
     flights: list[Flight]
     repaired: bool
+    taken_back: list[Id]
+    """Those that the station held lost, and then heard again."""
+    surveys_s: list[float]
+    """When snapshots took effect that the station had built from reported positions."""
     closest_approach_m: float | None
     """The least distance between two living vehicles, over the samples."""
 
@@ -68,9 +76,18 @@ class RelaySummary(BaseModel):
     """Devices that exchanged models, directly or through others. One group means that all learned together."""
 
 
+class Traffic(BaseModel):
+    frames: int
+    bytes: int
+    airtime_s: float
+    """At the channel's bit rate, summed over all senders."""
+
+
 class ChannelSummary(BaseModel):
     frames_sent: int
     bytes_sent: int
+    kinds: dict[str, Traffic]
+    """Keys are Kind in lower case."""
     receptions: dict[str, int]
     """For every frame and every other node on the channel: decoded, or why not. Keys are Outcome in lower case."""
 

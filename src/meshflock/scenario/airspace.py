@@ -1,12 +1,11 @@
-"""Resolves where the swarm may fly, and checks that it starts there."""
-
-from collections.abc import Sequence
+"""Resolves the take-off and the height band, and checks that the swarm keeps to the band."""
 
 import numpy as np
 
+from meshflock.core.arrays import Floats
 from meshflock.scenario.formation import Formation
 from meshflock.scenario.keys import SettingError
-from meshflock.scenario.settings import Safety
+from meshflock.scenario.settings import Settings
 
 ON_GROUND_M = 0.3
 USUAL_CEILING_M = 120.0
@@ -24,36 +23,26 @@ def takeoff(formation: Formation, separation_m: float, asked_m: float | None) ->
     return round(_ground_clearance(separation_m), 2) if on_ground else 0.0
 
 
-def height_band(safety: Safety, formation: Formation, separation_m: float, takeoff_m: float) -> tuple[float, float]:
-    """The floor and the ceiling."""
-    heights = formation.positions[:, 2] + takeoff_m
-    lowest, highest = float(heights.min()), float(heights.max())
-    floor = min(lowest, _ground_clearance(separation_m)) if safety.floor_m is None else safety.floor_m
+def height_band(
+    settings: Settings, formation: Formation, separation_m: float, takeoff_m: float, rises_m: Floats
+) -> tuple[float, float]:
+    """The floor and the ceiling. `rises_m` are how far above its first height the route takes the swarm."""
+    safety, swarm, heights = settings.safety, settings.swarm, formation.positions[:, 2] + takeoff_m
+    lowest = float(heights.min() + rises_m.min()) - swarm.position_error_m
+    highest = float(heights.max() + rises_m.max()) + swarm.position_error_m
+    # The relay cannot steer round UAVs that are on a route or in unknown places, so it gets the air below them.
+    above_relay = settings.relay and (swarm.route or swarm.start == "cold")
+    floor = lowest if above_relay else min(lowest, _ground_clearance(separation_m))
+    floor = floor if safety.floor_m is None else safety.floor_m
     ceiling = max(USUAL_CEILING_M, highest + 4 * separation_m) if safety.ceiling_m is None else safety.ceiling_m
 
-    def outside(key: str, row: np.intp, problem: str) -> SettingError:
-        start = f"UAV {formation.ids[row]!r} {'takes off to' if takeoff_m else 'starts at'} {heights[row]:g} m"
-        return SettingError(("safety", key), f"{start}, {problem} or change {'takeoff_m' if takeoff_m else 'its z'}.")
+    def outside(key: str, row: np.intp, height_m: float, problem: str) -> SettingError:
+        verb = "may reach" if height_m != heights[row] else "takes off to" if takeoff_m else "starts at"
+        cure = f"or change {'takeoff_m' if takeoff_m else 'its z'}"
+        return SettingError(("safety", key), f"UAV {formation.ids[row]!r} {verb} {height_m:g} m, {problem} {cure}.")
 
     if lowest < floor - _ROUNDING_M:
-        raise outside("floor_m", heights.argmin(), f"below the floor of {floor:g} m. Lower the floor")
+        raise outside("floor_m", heights.argmin(), lowest, f"below the floor of {floor:g} m. Lower the floor")
     if highest > ceiling + _ROUNDING_M:
-        raise outside("ceiling_m", heights.argmax(), f"above the ceiling of {ceiling:g} m. Raise the ceiling")
+        raise outside("ceiling_m", heights.argmax(), highest, f"above the ceiling of {ceiling:g} m. Raise the ceiling")
     return floor, ceiling
-
-
-def require_inside_fence(corners: Sequence[tuple[float, float]], formation: Formation) -> None:
-    import shapely  # Most scenarios have no fence, and start sooner without it.
-
-    keys = ("safety", "fence")
-    if len(set(corners)) < 3 or not (fence := shapely.Polygon(corners)).is_valid:
-        raise SettingError(
-            keys, "the fence encloses nothing or crosses itself. List three or more corners in order around the area."
-        )
-    inside = shapely.dwithin(fence, shapely.points(formation.positions[:, :2]), _ROUNDING_M)
-    if not inside.all():
-        row = inside.argmin()
-        x, y, _ = formation.positions[row]
-        raise SettingError(
-            keys, f"UAV {formation.ids[row]!r} starts outside the fence, at ({x:g}, {y:g}). Move it or widen the fence."
-        )

@@ -75,7 +75,7 @@ def _overview(scenario: Scenario) -> Overview:
     return Overview(
         name=scenario.name,
         range_m=range_m,
-        clusters=cluster_count(scenario.formation.positions, range_m),
+        clusters=cluster_count(scenario.formation.positions, scenario.fleet.ranges_m),
         files=len({file.name for file in scenario.files}),
         strikes=len(scenario.strikes),
         devices=len(scenario.devices.ids) if scenario.devices else 0,

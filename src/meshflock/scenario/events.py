@@ -1,6 +1,7 @@
-"""Resolves what a scenario schedules: files that UAVs get, and strikes."""
+"""Resolves what a scenario schedules: files that UAVs get, strikes and faults."""
 
 import filecmp
+import math
 import reprlib
 from pathlib import Path
 
@@ -8,11 +9,12 @@ from meshflock.core.errors import InputError
 from meshflock.scenario.disk import readable_size
 from meshflock.scenario.formation import Formation
 from meshflock.scenario.keys import Keys, SettingError, blame, key_path
-from meshflock.scenario.limits import MAX_FILE_BYTES, MAX_NAME_BYTES
-from meshflock.scenario.scenario import SharedFile, Strike
+from meshflock.scenario.limits import MAX_EVENT_S, MAX_FILE_BYTES, MAX_NAME_BYTES, MAX_TIME_LIMIT_S
+from meshflock.scenario.scenario import Outage, SharedFile, Strike
 from meshflock.scenario.settings import Settings
 
 TIME_AFTER_LAST_EVENT_S = 3600.0
+RESTART_S = 1.0
 
 
 def shared_files(settings: Settings, formation: Formation, folder: Path) -> tuple[SharedFile, ...]:
@@ -63,11 +65,30 @@ def strikes(settings: Settings, formation: Formation) -> tuple[Strike, ...]:
     return tuple(sorted(found, key=lambda strike: strike.at_s))
 
 
-def time_limit(settings: Settings) -> float:
+def outages(settings: Settings, formation: Formation) -> tuple[Outage, ...]:
+    found = []
+    for index, fault in enumerate(settings.faults):
+        if bool(fault.uavs) == (fault.kind == "station_restart"):
+            problem = (
+                "the station's restart is of no UAV. Remove `uavs`" if fault.uavs else "no UAV is named. Give `uavs`"
+            )
+            raise SettingError(("faults", index), f"{problem}.")
+        with blame("faults", index, "uavs"):
+            rows = tuple(formation.rows(fault.uavs).tolist())
+        for_s = fault.for_s or (RESTART_S if fault.kind.endswith("restart") else math.inf)
+        found.append(Outage(fault.kind, fault.at_s, fault.at_s + for_s, rows))
+    return tuple(found)
+
+
+def time_limit(settings: Settings, route_ends_s: float) -> float:
     times: dict[Keys, float] = {("damage", k, "at_s"): damage.at_s for k, damage in enumerate(settings.damage)}
     times |= {("disseminate", "files", k, "at_s"): file.at_s for k, file in enumerate(settings.disseminate.files)}
+    times |= {("faults", k, "at_s"): fault.at_s for k, fault in enumerate(settings.faults)}
+    if route_ends_s > MAX_EVENT_S:
+        raise SettingError(("swarm", "route"), f"the route takes over {MAX_EVENT_S:,} s. Shorten it or fly faster.")
     if settings.time_limit_s is None:
-        return max(times.values(), default=0.0) + TIME_AFTER_LAST_EVENT_S
+        ends = [fault.at_s + (fault.for_s or 0.0) for fault in settings.faults]
+        return min(max([route_ends_s, *ends, *times.values()]) + TIME_AFTER_LAST_EVENT_S, MAX_TIME_LIMIT_S)
     for keys, at_s in times.items():
         if at_s > settings.time_limit_s:
             raise SettingError(

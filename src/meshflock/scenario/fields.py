@@ -66,5 +66,5 @@ class Section(BaseModel):
         return {
             key: value
             for key, value in written.items()
-            if value is not None or not (isinstance(fields[key].default, Section) or fields[key].default == ())
+            if value is not None or not (isinstance(fields[key].default, Section) or fields[key].default in ((), {}))
         }

@@ -38,18 +38,21 @@ class Formation:
                 raise InputError(f"there is no id {name!r} in {self.source}. {did_you_mean(name, self.ids)}")
         return np.array([self._row_of[name] for name in wanted], np.int64)
 
-    def separation(self, asked_m: float | None = None) -> float:
+    def separation(self, asked_m: float | None = None, error_m: float = 0.0) -> float:
         """The separation to keep: as asked, or else 5 m or the least spacing if that is smaller.
 
-        Raises InputError if two points start closer than that, or on the same spot when none was asked.
+        Each point may be off by `error_m`. Raises InputError if two may start closer than the separation, or on the
+        same spot when none was asked.
         """
         edges, lengths = spanning_tree(self.positions)
-        least = float(lengths.min(initial=np.inf))
-        if least == 0 if asked_m is None else least < asked_m - 1e-9:
+        least = float(lengths.min(initial=np.inf)) - 2 * error_m
+        if least <= 0 if asked_m is None else least < asked_m - 1e-9:
             first, second = (self.ids[row] for row in sorted(edges[lengths.argmin()]))
+            errors = f" plus twice the position error of {error_m:g} m" if error_m else ""
             raise InputError(
-                f"UAVs {first!r} and {second!r} in {self.source} start {least:.4g} m apart, closer than the separation "
-                f"of {asked_m or DEFAULT_SEPARATION_M:g} m. Move one of them or lower the separation."
+                f"UAVs {first!r} and {second!r} in {self.source} start {lengths.min():.4g} m apart, closer than the "
+                f"separation of {asked_m or DEFAULT_SEPARATION_M:g} m{errors}. "
+                "Move one of them or lower the separation."
             )
         return min(DEFAULT_SEPARATION_M, least) if asked_m is None else asked_m
 

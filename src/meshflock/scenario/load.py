@@ -12,13 +12,15 @@ from meshflock.scenario import airspace, events, generate
 from meshflock.scenario.disseminate_settings import File
 from meshflock.scenario.document import Document
 from meshflock.scenario.fields import Section
+from meshflock.scenario.fleet import Fleet
 from meshflock.scenario.formation import DEFAULT_SEPARATION_M, Formation, link_margin
 from meshflock.scenario.forms import Grid, Listed, Scattered
+from meshflock.scenario.journey import Journey
 from meshflock.scenario.keys import SettingError, blame
 from meshflock.scenario.limits import MAX_DEVICES
 from meshflock.scenario.readers import read_formation
 from meshflock.scenario.relay_settings import Relay
-from meshflock.scenario.scenario import Scenario
+from meshflock.scenario.scenario import Scenario, Zones
 from meshflock.scenario.settings import Settings
 from meshflock.scenario.validation import validate
 
@@ -52,17 +54,18 @@ def resolve(settings: Settings, folder: Path) -> Scenario:
     with blame("swarm", "formation"):
         formation = _formation(settings, folder)
     with blame("swarm", "formation" if swarm.separation_m is None else "separation_m"):
-        separation_m = formation.separation(swarm.separation_m)
+        separation_m = formation.separation(swarm.separation_m, swarm.position_error_m)
     takeoff_m = airspace.takeoff(formation, separation_m, swarm.takeoff_m)
-    floor_m, ceiling_m = airspace.height_band(settings.safety, formation, separation_m, takeoff_m)
-    if settings.safety.fence is not None:
-        airspace.require_inside_fence(settings.safety.fence, formation)
-    with blame("heal", "margin_m"):
-        margin_m = link_margin(settings.radio.range_m, settings.heal.margin_m)
+    fleet = Fleet.of(settings, formation)
+    centre = formation.positions.mean(axis=0) + np.array([0.0, 0.0, takeoff_m])
+    journey = Journey.along(swarm.route, centre, float(fleet.speeds_m_s.min()), takeoff_m)
+    floor_m, ceiling_m = airspace.height_band(settings, formation, separation_m, takeoff_m, journey.offsets[:, 2])
+    zones = _zones(settings, formation, journey)
+    margin_m = _margin(settings, float(fleet.ranges_m.min()))
     devices = _devices(settings.relay, formation, folder) if settings.relay else None
     files = events.shared_files(settings, formation, folder)
     strikes = events.strikes(settings, formation)
-    time_limit_s = events.time_limit(settings)
+    time_limit_s = events.time_limit(settings, journey.ends_s)
     name = settings.name or "scenario"
 
     entries = (File(path=file.path, holder=formation.ids[file.row], name=file.name, at_s=file.at_s) for file in files)
@@ -83,6 +86,10 @@ def resolve(settings: Settings, folder: Path) -> Scenario:
         devices=devices,
         files=files,
         strikes=strikes,
+        outages=events.outages(settings, formation),
+        fleet=fleet,
+        journey=journey,
+        zones=zones,
         separation_m=separation_m,
         margin_m=margin_m,
         takeoff_m=takeoff_m,
@@ -107,6 +114,25 @@ def _require_methods(settings: Settings) -> None:
             plugins.require("relay_planners", settings.relay.planner)
 
 
+def _zones(settings: Settings, formation: Formation, journey: Journey) -> Zones:
+    if settings.safety.fence is None and not settings.safety.no_fly:
+        return Zones()
+    from meshflock.scenario.zones import resolve_zones  # Most scenarios have none, and start sooner without Shapely.
+
+    return resolve_zones(settings.safety, formation, journey.offsets, settings.swarm.position_error_m)
+
+
+def _margin(settings: Settings, range_m: float) -> float:
+    with blame("heal", "margin_m"):
+        margin_m = link_margin(range_m, settings.heal.margin_m)
+    if margin_m + 2 * settings.swarm.position_error_m >= range_m:
+        raise SettingError(
+            ("swarm", "position_error_m"),
+            f"twice this and the margin leave nothing of the range of {range_m:g} m. Lower one, or raise the range.",
+        )
+    return margin_m
+
+
 def _formation(settings: Settings, folder: Path) -> Formation:
     written, asked_m = settings.swarm.formation, settings.swarm.separation_m
     if isinstance(written, Grid):
@@ -118,7 +144,7 @@ def _formation(settings: Settings, folder: Path) -> Formation:
             written.height_m,
             settings.radio.range_m,
             settings.seed if written.seed is None else written.seed,
-            DEFAULT_SEPARATION_M if asked_m is None else asked_m,
+            (DEFAULT_SEPARATION_M if asked_m is None else asked_m) + 2 * settings.swarm.position_error_m,
         )
     return _points(written, folder)
 

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from meshflock.core.arrays import Floats
+from meshflock.scenario.fleet import Fleet
 from meshflock.scenario.formation import Formation
-from meshflock.scenario.settings import Settings
+from meshflock.scenario.journey import Journey
+from meshflock.scenario.settings import FaultKind, Settings
+
+Polygon = tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,22 @@ class Strike:
     """Rows in `Scenario.vehicle_ids`."""
 
 
+@dataclass(frozen=True)
+class Outage:
+    """A fault. One that never ends lasts until infinity."""
+
+    kind: FaultKind
+    at_s: float
+    until_s: float
+    rows: tuple[int, ...]
+    """Rows in the formation; none for the station."""
+
+
+class Zones(NamedTuple):
+    fence: Polygon | None = None
+    no_fly: tuple[Polygon, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Scenario:
     settings: Settings
@@ -36,6 +57,11 @@ class Scenario:
     files: tuple[SharedFile, ...]
     strikes: tuple[Strike, ...]
     """In time order."""
+    outages: tuple[Outage, ...]
+    fleet: Fleet
+    journey: Journey
+    zones: Zones
+    """What the swarm's commanded positions keep to: the user's zones, allowing for the route and the position error."""
     separation_m: float
     margin_m: float
     takeoff_m: float

@@ -13,6 +13,7 @@ from meshflock.scenario.fields import (
     Id,
     NonNegative,
     Number,
+    Point,
     Positive,
     Section,
     Seed,
@@ -21,8 +22,28 @@ from meshflock.scenario.fields import (
     Whole,
 )
 from meshflock.scenario.forms import Grid, Listed, Scattered, form_of_formation
-from meshflock.scenario.limits import MAX_TIME_LIMIT_S
+from meshflock.scenario.limits import MAX_EVENT_S, MAX_TIME_LIMIT_S, MAX_UAVS
 from meshflock.scenario.relay_settings import Relay
+
+Corners = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Field(max_length=1000)]
+
+
+class Uav(Section):
+    """How one UAV differs from the rest."""
+
+    speed_m_s: Speed | None = None
+    range_m: Positive | None = None
+    pinned: bool = False
+    """Whether healing must leave it in its place."""
+
+
+class Route(Section):
+    """The swarm flies along this in formation, after any take-off."""
+
+    waypoints: Annotated[tuple[Point, ...], Field(min_length=1, max_length=100)]
+    """Where the mean of the first formation's positions goes."""
+    speed_m_s: Speed | None = None
+    """By default half the slowest UAV's. What is left of a UAV's speed is for healing."""
 
 
 class Swarm(Section):
@@ -43,6 +64,12 @@ class Swarm(Section):
     """The least distance between UAVs. By default 5 m, or the formation's least spacing if that is smaller."""
     takeoff_m: NonNegative | None = None
     """How far all climb first. By default 0, or from the ground twice the separation, within 1 to 10 m."""
+    uavs: dict[Id, Uav] = Field(default={}, max_length=MAX_UAVS)
+    position_error_m: NonNegative = 0.0
+    """The most by which a UAV's true position differs from where it believes that it is."""
+    route: Route | None = None
+    start: Literal["known", "cold"] = "known"
+    """Cold: nobody knows the formation until the station has collected it."""
 
 
 class Radio(Section):
@@ -63,7 +90,9 @@ class Heal(Section):
     method: str = "direct"
     """The planner that reconnects a split swarm."""
     margin_m: NonNegative | None = None
-    """How much shorter than the range a planned link must be. By default 5% of the range."""
+    """How much shorter than the range a planned link must be. By default 5% of the least range."""
+    two_connected: bool = False
+    """Whether to plan a network that survives any one more loss."""
 
 
 class Damage(Section):
@@ -72,9 +101,22 @@ class Damage(Section):
     """The UAVs destroyed then. The relay may be among them."""
 
 
+FaultKind = Literal["silence", "no_ground_link", "restart", "station_restart"]
+
+
+class Fault(Section):
+    at_s: Time
+    kind: FaultKind
+    uavs: tuple[Id, ...] = ()
+    for_s: Annotated[Number, Field(gt=0, le=MAX_EVENT_S)] | None = None
+    """By default a restart takes a second, and a link stays down."""
+
+
 class Safety(Section):
-    fence: Annotated[tuple[tuple[Coordinate, Coordinate], ...], Field(max_length=1000)] | None = None
+    fence: Corners | None = None
     """The corners, east and north, of the polygon that UAVs stay inside."""
+    no_fly: Annotated[tuple[Corners, ...], Field(max_length=100)] = ()
+    """Polygons that UAVs stay out of, at every height."""
     floor_m: Height | None = None
     """By default twice the separation, within 1 to 10 m, or the lowest airborne UAV if that is lower."""
     ceiling_m: Height | None = None
@@ -95,5 +137,6 @@ class Settings(Section):
     disseminate: Disseminate = Disseminate()
     heal: Heal = Heal()
     damage: tuple[Damage, ...] = ()
+    faults: Annotated[tuple[Fault, ...], Field(max_length=10_000)] = ()
     safety: Safety = Safety()
     relay: Relay | None = None

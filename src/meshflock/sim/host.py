@@ -1,49 +1,64 @@
-"""Runs one batch's agent in lock step: its jobs, its files and its block store. It holds no protocol logic."""
+"""Runs one batch's agent in lock step: its jobs, files, records and restarts. It holds no protocol logic."""
 
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
 from meshflock.agents.agent import Agent, Inputs, Outputs
-from meshflock.agents.briefing import JOB_S, Briefing
+from meshflock.agents.briefing import Briefing
 from meshflock.agents.device import Devices
+from meshflock.agents.parcel import Parcel
 from meshflock.agents.relay import RelayUav
 from meshflock.agents.relay_site import RelaySite
 from meshflock.agents.station import Station
 from meshflock.agents.uav import Uavs
-from meshflock.dissemination.blocks import BlockStore
 from meshflock.scenario.scenario import Scenario
+from meshflock.sim.faults import nodes_of, restarts, span_of
 from meshflock.sim.lockstep import Batch, Tick
 from meshflock.sim.storage import Storage
-
-
-def _agent(scenario: Scenario, briefing: Briefing, batch: Batch, blocks: BlockStore) -> Agent:
-    role, nodes = batch
-    if role == "uav":
-        return Uavs(briefing, nodes, scenario.airborne[nodes.start : nodes.stop], blocks)
-    site = RelaySite.of(briefing, scenario)
-    if role == "station":
-        return Station(briefing, site)
-    assert site, "only a scenario with a relay has these batches"
-    return RelayUav(site) if role == "relay" else Devices(site, nodes)
 
 
 class Host:
     def __init__(self, scenario: Scenario, batch: Batch, received: Path | None) -> None:
         """Files that UAVs decode are kept under `received`, if it is given."""
-        briefing = Briefing.of(scenario)
+        self._scenario, self._batch = scenario, batch
+        self._briefing = briefing = Briefing.of(scenario)
         self._storage = Storage(scenario, briefing, batch.nodes, received)
-        self._agent = _agent(scenario, briefing, batch, self._storage.blocks)
-        self._job_phases = briefing.phases(JOB_S)
-        self._results: dict[int, list[tuple[Hashable, Any]]] = {}
+        mine = (outage for outage in restarts(scenario) if batch.nodes.start in nodes_of(outage, briefing))
+        self._downtimes = sorted((span_of(outage, briefing) for outage in mine), key=lambda span: span.start)
+        self._records: list[bytes] = []
+        self._files: list[Parcel] = []
+        self._start(0)
 
     def step(self, tick: Tick) -> Outputs:
         phase, storage = tick.phase, self._storage
-        out = self._agent.step(
-            Inputs(phase, tick.positions, tick.heard, storage.new_files(phase), self._results.pop(phase, ()))
-        )
+        self._files += storage.new_files(phase)
+        while self._downtimes and self._downtimes[0].start <= phase:
+            if phase in self._downtimes[0]:
+                return Outputs(wake=min(self._downtimes[0].stop, storage.next_file_at))
+            del self._downtimes[0]
+            self._start(phase)
+        files, self._files = self._files, []
+        out = self._agent.step(Inputs(phase, tick.positions, tick.heard, files, self._results.pop(phase, ())))
         storage.keep(out.delivered, tick.alive)
-        for key, work in out.jobs:
-            self._results.setdefault(phase + self._job_phases, []).append((key, work()))
-        out.wake = min(out.wake, storage.next_file_at, *self._results)
+        if self._downtimes:
+            self._records += [record.data for record in out.records]
+        for key, work, takes_s in out.jobs:
+            self._results.setdefault(phase + self._briefing.phases(takes_s), []).append((key, work()))
+        out.wake = min(out.wake, storage.next_file_at, *self._results, *(span.start for span in self._downtimes[:1]))
         return out
+
+    def _start(self, phase: int) -> None:
+        self._results: dict[int, list[tuple[Hashable, Any]]] = {}
+        self._agent = self._new_agent(phase)
+
+    def _new_agent(self, phase: int) -> Agent:
+        (role, nodes), scenario, briefing = self._batch, self._scenario, self._briefing
+        if role == "uav":
+            places = scenario.airborne[nodes.start : nodes.stop]
+            return Uavs(briefing, nodes, places, self._storage.blocks, phase, self._records)
+        site = RelaySite.of(briefing, scenario)
+        if role == "station":
+            return Station(briefing, site, phase, self._records)
+        assert site, "only a scenario with a relay has these batches"
+        return RelayUav(site) if role == "relay" else Devices(site, nodes)

@@ -26,7 +26,7 @@ class Tick:
 
     phase: int
     positions: Floats
-    """Of the batch's vehicles; no rows for the station and the ground devices."""
+    """As in `Inputs`."""
     alive: Bools
     """Of the same vehicles, so that a destroyed one's displays go quiet. The agent never sees it."""
     heard: Heard
@@ -44,7 +44,7 @@ class Flyable(Protocol):
     """The folder in which hosts keep the files that UAVs decode, if the user asked for them."""
 
     def batches(self, swarm_batches: int = 1) -> list[Batch]:
-        """Every node in exactly one batch, with the swarm split into at most this many."""
+        """Every node in exactly one batch, with the swarm split into this many. A UAV that restarts is alone."""
 
     def fly(self, batches: list[Batch], exchange: Exchange) -> None:
         """Run the mission to its end. What has been recorded stays whole if this raises."""

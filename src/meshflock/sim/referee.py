@@ -8,12 +8,13 @@ from meshflock.agents.relay_site import RelaySite
 from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.core.graph import clusters
 from meshflock.radio.air import Air
-from meshflock.radio.traffic import Outcome
+from meshflock.radio.frames import Kind
+from meshflock.radio.traffic import Channel, Outcome
 from meshflock.results.recording import Milestone, Recording, Sample
-from meshflock.results.summary import ChannelSummary, Summary
+from meshflock.results.summary import ChannelSummary, Summary, Traffic
 from meshflock.scenario.formation import id_as_json
 from meshflock.scenario.load import as_json
-from meshflock.scenario.scenario import Scenario
+from meshflock.scenario.scenario import Outage, Scenario
 from meshflock.sim.stages.healing import Healing
 from meshflock.sim.stages.learning import Learning
 from meshflock.sim.stages.spreading import Spreading
@@ -32,18 +33,22 @@ class Referee:
     def strike(self, t: float, rows: list[int]) -> None:
         self._healing.strike(t, rows)
 
+    def outage(self, t: float, outage: Outage) -> None:
+        self._healing.outage(t, outage)
+
     def event(self, t: float, event: Event) -> None:
         for stage in self._stages:
             stage.event(t, event)
 
-    def sample(self, t: float, positions: Floats, setpoints: Floats, alive: Bools, outcomes: Ints) -> None:
+    def sample(self, t: float, positions: Floats, setpoints: Floats, alive: Bools, cut: Bools, outcomes: Ints) -> None:
+        """`cut` is by channel and node."""
         samples, uavs = self.recording.samples, self._briefing.uavs
         cluster, progress = np.full(len(alive), -1), np.zeros(len(alive))
         rows = np.flatnonzero(alive[:uavs])
-        cluster[rows], progress[:uavs] = (
-            clusters(positions[rows], self._briefing.radio.range_m),
-            self._spreading.progress,
+        cluster[rows] = clusters(
+            positions[rows], np.where(cut[Channel.MESH, rows], -1.0, self._briefing.ranges_m[rows])
         )
+        progress[:uavs], self._healing.has_ground_link = self._spreading.progress, ~cut[Channel.GROUND, : len(alive)]
         if not samples or samples[-1].t < t:
             samples.append(
                 Sample(t, positions, setpoints, alive, self._healing.believed_lost, cluster, progress, outcomes)
@@ -74,13 +79,21 @@ class Referee:
             disseminate=self._spreading.summary() if scenario.files else None,
             heal=self._healing.summary(),
             relay=self._learning.summary() if self._learning else None,
-            radio={
-                channel.name.lower(): ChannelSummary(
-                    frames_sent=frames,
-                    bytes_sent=air.bytes_sent[channel],
-                    receptions={outcome.name.lower(): int(air.outcomes[channel, outcome]) for outcome in Outcome},
-                )
-                for channel, frames in air.frames_sent.items()
-            },
+            radio={channel.name.lower(): self._channel_summary(air, channel) for channel in air.frames_sent},
             scenario=as_json(scenario),
+        )
+
+    def _channel_summary(self, air: Air, channel: Channel) -> ChannelSummary:
+        radio, relay = self._briefing.radio, self.recording.scenario.settings.relay
+        mesh_bit_s = 8 * radio.frames_per_phase * radio.frame_bytes / radio.phase_s
+        bit_s = (mesh_bit_s, radio.ground_bit_s, relay.bit_s if relay else 0.0)[channel]
+        frames, sizes = air.frames_sent[channel], air.bytes_sent[channel]
+        return ChannelSummary(
+            frames_sent=frames.total(),
+            bytes_sent=sizes.total(),
+            kinds={
+                Kind(kind).name.lower(): Traffic(frames=frames[kind], bytes=size, airtime_s=8 * size / bit_s)
+                for kind, size in sorted(sizes.items())
+            },
+            receptions={outcome.name.lower(): int(air.outcomes[channel, outcome]) for outcome in Outcome},
         )

@@ -8,6 +8,7 @@ const OUTCOMES = {
   deaf: ["Busy sending", "notice", "The node was sending, so could not listen"],
   random_loss: ["Random loss", "notice", "Dropped by the scenario's loss rate"],
   destroyed: ["Destroyed", "bad", "The node had been destroyed"],
+  outage: ["Radio down", "bad", "The node's radio was down in one of the scenario's faults"],
 };
 const FILE_TONES = { delivered: "good", undelivered: "notice", lost: "bad" };
 
@@ -108,6 +109,7 @@ function showFlights({ flights }) {
     ["Longest flight", "number", (flight) => metres(flight.longest_flight_m)],
     ["Lower bound", "number", (flight) => metres(flight.lower_bound_m)],
     ["All flights", "number", (flight) => metres(flight.total_flight_m)],
+    ["Weights sent", "number", (flight) => (flight.weights_bytes ? bytes(flight.weights_bytes) : NONE)],
     ["Lost", "text", (flight) => idList(flight.lost)],
     ["Pinned", "text", (flight) => idList(flight.pinned)],
   ]);

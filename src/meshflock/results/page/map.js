@@ -40,6 +40,7 @@ class SwarmMap {
     on(document.querySelector(".layers"), "change");
     byId("ring-key").hidden = !this.run.hasFiles;
     byId("fence-key").hidden = !this.fence.length;
+    byId("no-fly-key").hidden = !this.run.noFly.length;
   }
 
   show(state) {
@@ -51,6 +52,8 @@ class SwarmMap {
       const radius = Math.min(Math.max(0.25 * this.spacing * view.scale, 3), 10);
       view.pen(this.run.colours.fence, 0.6, 1, [7, 5]);
       view.line([...this.fence, ...this.fence.slice(0, 1)]);
+      view.pen(this.run.colours.lost, 0.7, 1, [7, 5]);
+      for (const zone of this.run.noFly) view.line([...zone, zone[0]].map(asPoint));
       this.patch?.drawOverview(view, state);
       if (byId("show-links").checked) this.drawLinks(living.length);
       this.drawFlights(living, radius);
@@ -132,10 +135,11 @@ class SwarmMap {
 
   drawRange(uav) {
     const { view } = this;
+    const radius = this.run.ranges[uav.row] * view.scale;
     view.pen(this.colour(uav), 0.07);
-    view.circle(uav, this.run.range * view.scale, "fill");
+    view.circle(uav, radius, "fill");
     view.pen(this.colour(uav), 0.5);
-    view.circle(uav, this.run.range * view.scale, "stroke");
+    view.circle(uav, radius, "stroke");
   }
 
   describe(uav) {

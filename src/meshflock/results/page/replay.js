@@ -70,21 +70,20 @@ class Replay {
 
   /** Pairs of rows in range of each other. Past MAX_LINKS, where no single one can be seen, an even share of them. */
   links(frame) {
-    // Single precision must not hide a link that is exactly at the range.
-    const reach = this.run.range * 1.0001;
     const living = [];
     for (let row = 0; row < this.run.uavs; row++) {
       const cluster = this.arrays.cluster[frame * this.count + row];
       const [x, y, z] = this.position(frame, row);
-      if (cluster >= 0) living.push({ row, cluster, x, y, z });
+      // Single precision must not hide a link that is exactly at the range.
+      if (cluster >= 0) living.push({ row, cluster, x, y, z, reach: this.run.ranges[row] * 1.0001 });
     }
     living.sort((a, b) => a.x - b.x);
     const links = [];
     living.forEach((a, index) => {
-      for (let other = index + 1; other < living.length && living[other].x - a.x <= reach; other++) {
+      for (let other = index + 1; other < living.length && living[other].x - a.x <= a.reach; other++) {
         const b = living[other];
         const squared = (a.x - b.x) ** 2 + (a.y - b.y) ** 2 + (a.z - b.z) ** 2;
-        if (a.cluster === b.cluster && squared <= reach ** 2) links.push([a.row, b.row]);
+        if (a.cluster === b.cluster && squared <= Math.min(a.reach, b.reach) ** 2) links.push([a.row, b.row]);
       }
     });
     const stride = Math.ceil(links.length / MAX_LINKS);

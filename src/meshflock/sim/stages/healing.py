@@ -6,12 +6,20 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from meshflock.agents.agent import Event
-from meshflock.core.graph import spanning_tree
+from meshflock.core.graph import is_two_connected, spanning_tree
 from meshflock.core.wording import counted, listed
 from meshflock.results.recording import Recording
 from meshflock.results.summary import Flight, HealSummary, Id
 from meshflock.scenario.formation import id_as_json
+from meshflock.scenario.scenario import Outage
 from meshflock.sim.stages.stage import Stage
+
+_OUTAGES = {
+    "silence": "Radio silence",
+    "no_ground_link": "No ground link",
+    "restart": "Down to restart",
+    "station_restart": "Down to restart",
+}
 
 
 class Healing(Stage):
@@ -22,6 +30,14 @@ class Healing(Stage):
         self._flights: list[Flight] = []
         self._plan_shortfall: str | None = None
         self._closest_m = np.inf
+        self._taken_back = np.zeros_like(self.believed_lost)
+        self._surveys_s: list[float] = []
+        self.has_ground_link = ~self._taken_back
+
+    def outage(self, t: float, outage: Outage) -> None:
+        who = listed(self._names(outage.rows)) or "the station"
+        lasting = f" for {outage.until_s - outage.at_s:g} s" if outage.until_s < np.inf else ""
+        self._mark(t, "warning", f"{_OUTAGES[outage.kind]}{lasting}: {who}.")
 
     def strike(self, t: float, rows: list[int]) -> None:
         self._mark(t, "strike", f"{counted(len(rows), 'UAV')} destroyed: {listed(self._names(rows))}.")
@@ -29,14 +45,16 @@ class Healing(Stage):
     def event(self, t: float, event: Event) -> None:
         detail, phase_s = event.detail, self._scenario.settings.radio.phase_s
         if event.kind == "picture":
-            self.believed_lost, self._settled = (
-                np.isin(np.arange(len(self.believed_lost)), detail["lost"]),
-                detail["settled"],
-            )
+            before, self.believed_lost = self.believed_lost, np.isin(np.arange(len(self.believed_lost)), detail["lost"])
+            self._taken_back |= before & ~self.believed_lost & self._now.alive if before.any() else False
+            self._settled = detail["settled"]
             if not detail["in_flux"]:
                 self._announce(t)
         elif event.kind == "order":
             self._mark(t, "order", f"The station sends order {detail['number']}.")
+        elif event.kind == "update" and detail["survey"]:
+            self._surveys_s.append(round(detail["start"] * phase_s, 9))
+            self._mark(self._surveys_s[-1], "order", "The UAVs take up a snapshot of their reported positions.")
         elif event.kind == "start":
             ids = {key: self._ids(detail[key]) for key in ("lost", "pinned")}
             times = {"start_s": round(detail["start"] * phase_s, 9), "stopped_s": None}
@@ -67,7 +85,12 @@ class Healing(Stage):
             self._closest_m = spanning_tree(now.positions[now.alive])[1].min(initial=self._closest_m)
 
     def finished(self) -> bool:
-        return self._settled and np.array_equal(self.believed_lost, ~self._now.alive)
+        """Once the last fault has begun or ended."""
+        cluster, linked = self._now.cluster, self.has_ground_link & self._now.alive
+        reachable = linked | np.isin(cluster, cluster[linked & (cluster >= 0)])
+        return self._settled and np.array_equal(
+            self.believed_lost, ~reachable | (self._scenario.settings.radio.loss == 1)
+        )
 
     def shortfalls(self) -> Iterator[str]:
         if self._clusters == 0:
@@ -75,6 +98,8 @@ class Healing(Stage):
         elif self._clusters > 1:
             cause = f" ({self._plan_shortfall.removesuffix('.')})" if self._plan_shortfall else ""
             yield f"the swarm ended in {self._clusters} clusters{cause}"
+        elif self._scenario.settings.heal.two_connected and not self._is_two_connected():
+            yield "one more loss could split the swarm"
         if wrong := self._names(np.flatnonzero(self.believed_lost == self._now.alive)):
             yield f"the station has the fate of {listed(wrong)} wrong"
 
@@ -88,8 +113,14 @@ class Healing(Stage):
             split_s=round(sum(after.t - before.t for before, after in spans if before.cluster.max() > 0), 9),
             flights=self._flights,
             repaired=any(flight.repaired for flight in self._flights),
+            taken_back=self._ids(np.flatnonzero(self._taken_back)),
+            surveys_s=self._surveys_s,
             closest_approach_m=self._closest_m if np.isfinite(self._closest_m) else None,
         )
+
+    def _is_two_connected(self) -> bool:
+        rows = np.flatnonzero(self._now.cluster >= 0)
+        return is_two_connected(self._now.positions[rows], self._scenario.fleet.ranges_m[rows])
 
     def _announce(self, t: float) -> None:
         if gone := self._names(np.flatnonzero(self.believed_lost & ~self._announced)):

@@ -1,0 +1,75 @@
+"""Resolves the fence and the no-fly zones into where a UAV may be told to go, and checks that all start there."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from meshflock.core.arrays import Floats
+from meshflock.scenario.formation import Formation
+from meshflock.scenario.keys import Keys, SettingError
+from meshflock.scenario.scenario import Polygon, Zones
+from meshflock.scenario.settings import Safety
+
+_ROUNDING_M = 1e-9
+
+
+def resolve_zones(safety: Safety, formation: Formation, offsets: Floats, error_m: float) -> Zones:
+    """A place that keeps to the result keeps to the user's zones at any of these offsets, and this far from there."""
+    places, moved = shapely.points(formation.positions[:, :2]), offsets[:, :2].any()
+    cause = " somewhere on the route" * bool(moved) + f", allowing for {error_m:g} m of position error" * bool(error_m)
+
+    def refuse(keys: Keys, row: np.intp, where: str, cure: str) -> SettingError:
+        x, y, _ = formation.positions[row]
+        verb = "is" if moved else "starts"
+        return SettingError(
+            keys, f"UAV {formation.ids[row]!r} {verb} {where}, at ({x:g}, {y:g}){cause}. Move it or {cure}."
+        )
+
+    fence = None
+    if safety.fence is not None:
+        area = _grown(_polygon(safety.fence, ("safety", "fence"), "fence"), -error_m)
+        area = area.difference(shapely.union_all(list(_sweeps(area, offsets)))) if moved else area
+        area = min(shapely.get_parts(area), key=shapely.Point(formation.positions[0, :2]).distance, default=area)
+        if not (inside := shapely.dwithin(area, places, _ROUNDING_M)).all():
+            raise refuse(("safety", "fence"), inside.argmin(), "outside the fence", "widen the fence")
+        fence = _corners(area)
+    no_fly: list[Polygon] = []
+    for index, corners in enumerate(safety.no_fly):
+        keys = ("safety", "no_fly", index)
+        zone = _grown(_polygon(corners, keys, "zone"), error_m)
+        # One zone for each stretch: a route that rounds a zone sweeps it into a ring, whose middle is free.
+        for area in (zone, *_sweeps(zone, offsets)):
+            area = shapely.Polygon(shapely.get_exterior_ring(area))
+            if (inside := shapely.contains(_grown(area, -_ROUNDING_M), places)).any():
+                raise refuse(keys, inside.argmax(), "inside a no-fly zone", "shrink the zone")
+            no_fly.append(_corners(area))
+    return Zones(fence, tuple(no_fly))
+
+
+def _polygon(corners: Sequence[tuple[float, float]], keys: Keys, noun: str) -> shapely.Polygon:
+    if len(set(corners)) < 3 or not (polygon := shapely.Polygon(corners)).is_valid:
+        raise SettingError(
+            keys, f"the {noun} encloses nothing or crosses itself. List three or more corners in order around the area."
+        )
+    return polygon
+
+
+def _grown(area: BaseGeometry, by_m: float) -> BaseGeometry:
+    return area.buffer(by_m, join_style="mitre") if by_m else area
+
+
+def _sweeps(area: BaseGeometry, offsets: Floats) -> Iterator[BaseGeometry]:
+    """For each stretch of the route, the ground that the area's edge passes over as the swarm sees it."""
+    rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(area))]
+    edges = [edge for ring in rings for edge in pairwise(ring)]
+    for start, end in pairwise(offsets[:, :2]):
+        if edges and (start != end).any():
+            hulls = shapely.convex_hull(shapely.multipoints(np.hstack((edges - start, edges - end))))
+            yield shapely.union_all(np.asarray(hulls)[shapely.area(hulls) > 0])
+
+
+def _corners(area: BaseGeometry) -> Polygon:
+    return tuple((x, y) for x, y in shapely.get_coordinates(area)[:-1].tolist())
