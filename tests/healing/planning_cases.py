@@ -4,6 +4,7 @@ import math
 
 import networkx as nx
 import numpy as np
+import shapely
 
 from meshflock.healing.problem import Problem
 from meshflock.safety.checker import Rules
@@ -13,8 +14,13 @@ def distances(a, b):
     return np.linalg.norm(a[..., :, None, :] - b[..., None, :, :], axis=-1)
 
 
+def link_graph(points, range_m):
+    ranges = np.broadcast_to(range_m, len(points))
+    return nx.from_numpy_array(distances(points, points) <= np.minimum.outer(ranges, ranges) + 1e-9)
+
+
 def parts(points, range_m):
-    return list(nx.connected_components(nx.from_numpy_array(distances(points, points) <= range_m + 1e-9)))
+    return list(nx.connected_components(link_graph(points, range_m)))
 
 
 def scattered(rng, count, side, spacing=0.0):
@@ -50,6 +56,10 @@ def assert_safe(problem, targets):
     assert (targets[movers, 2] <= rules.ceiling_m + 1e-9).all()
     if problem.resolution_m:
         assert np.allclose(legs / problem.resolution_m, np.rint(legs / problem.resolution_m), rtol=0, atol=1e-6)
+    for start, target in zip(starts[movers, :2], targets[movers, :2], strict=True):
+        track = shapely.MultiPoint([start, target]).convex_hull
+        assert not rules.fence or shapely.Polygon(rules.fence).buffer(1e-6).covers(track)
+        assert not any(shapely.Polygon(zone).buffer(-1e-6).intersects(track) for zone in rules.no_fly)
     on_time = np.minimum(np.linspace(0, flights.max(), 60)[:, None] / np.where(movers, flights, 1), 1)
     anyhow = np.random.default_rng(0).uniform(-0.3, 1.3, (60, len(starts))).clip(0, 1)
     places = starts + np.vstack([on_time, anyhow])[:, :, None] * legs
@@ -59,4 +69,6 @@ def assert_safe(problem, targets):
 
 def assert_heals(problem, targets):
     assert_safe(problem, targets)
-    assert len(parts(targets[~problem.lost], problem.range_m - problem.margin_m)) == 1
+    goals = np.broadcast_to(problem.range_m, len(targets)) - problem.margin_m
+    graph = link_graph(targets[~problem.lost], goals[~problem.lost])
+    assert nx.is_biconnected(graph) if problem.two_connected else nx.is_connected(graph)

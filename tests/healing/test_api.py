@@ -34,12 +34,34 @@ def test_one_survivor_or_none_is_already_healed(lost, targets, obstacles):
     assert (healing.ok, healing.steps, healing.lower_bound, healing.targets) == (True, 0, 0, targets)
 
 
-def test_the_lost_block_a_tight_line_only_while_they_are_obstacles():
+def test_the_lost_are_passed_only_where_they_block_every_plan_and_may_have_fallen():
     tight = Formation(("a", "b", "c"), grid(3, 1, 0.5))
-    blocked = heal(tight, ["b"], 0.6)
+    blocked = heal(tight, ["b"], 0.6, lost_are_obstacles=True)
     assert not blocked.ok
     assert "separation of 0.5 m" in blocked.reason
-    assert heal(tight, ["b"], 0.6, lost_are_obstacles=False).ok
+    passing, roomy = heal(tight, ["b"], 0.6), heal(LINE, [7], 120)
+    assert (passing.ok, passing.lost_avoided, roomy.ok, roomy.lost_avoided) == (True, False, True, True)
+    assert math.dist(*passing.targets.values()) == pytest.approx(0.57)
+
+
+def test_a_faster_uav_closes_more_of_the_gap_up_to_the_shorter_range():
+    healing = heal(LINE, [7], 120, margin_m=0, own_speeds_m_s={"c": 4}, own_ranges_m={"a": 100})
+    assert (healing.steps, healing.lower_bound) == (20, 20)
+    assert healing.targets == {"a": pytest.approx([20, 0, 1]), "c": pytest.approx([120, 0, 1])}
+
+
+@pytest.mark.parametrize("method", ["hero", "cen", "sidr", "morphica"])
+def test_a_baseline_reports_where_it_first_connects(method):
+    healing = heal(LINE, [7], 120, method=method, speed_m_s=2)
+    assert (healing.ok, healing.steps, healing.plan.total_m) == (True, 22, pytest.approx(88))
+    assert math.dist(*healing.targets.values()) == pytest.approx(112)
+
+
+def test_a_baseline_that_crowds_uavs_is_not_ok():
+    formation = Formation(tuple("abcde"), np.array([(0, 0, 1), (0, 6, 1), (200, 3, 1), (400, 0, 1), (400, 6, 1)]))
+    crowded, rigid = (heal(formation, ["c"], 120, method=method) for method in ("cen", "sidr"))
+    assert (crowded.ok, crowded.plan.connected, crowded.separation_kept, rigid.ok) == (False, True, False, True)
+    assert "closer than the separation of 5 m" in crowded.reason
 
 
 @pytest.mark.parametrize(
@@ -55,6 +77,20 @@ def test_the_lost_block_a_tight_line_only_while_they_are_obstacles():
         ({"separation_m": 101}, "closer than the separation"),
         ({"lost": ["z"]}, "no id 'z'"),
         ({"lost": [7, "7"]}, "more than once"),
+        ({"pinned": ["a", "a"]}, "as pinned more than once"),
+        ({"own_speeds_m_s": {"a": 0}}, "speed of 'a' cannot be 0"),
+        ({"own_ranges_m": {"z": 9}}, "no id 'z'"),
+        ({"own_ranges_m": {"a": 9}, "margin_m": 9}, "leaves nothing of the range of 9 m"),
+        ({"floor_m": 2}, "'a' starts .* below the floor"),
+        ({"ceiling_m": 0}, "'a' starts .* above the ceiling"),
+        ({"ceiling_m": math.nan}, "ceiling cannot be nan"),
+        ({"fence": [(0, 0), (9, 9), (9, 0), (0, 9)]}, "crosses itself"),
+        ({"fence": [(0, 0), (9, math.nan), (9, 0)]}, "not a place"),
+        ({"fence": [(-9, -9), (9, -9), (0, 9)]}, "'c' starts .* outside the fence"),
+        ({"no_fly": [[(-9, -9), (9, -9), (0, 9)]]}, "'a' starts .* inside no-fly zone 1"),
+        ({"no_fly": [[(0, 0), (1, 1)]]}, "no-fly zone 1 encloses nothing"),
+        ({"method": "sidr", "pinned": ["a"]}, "knows nothing of pinned"),
+        ({"method": "sidr", "speed_m_s": 1e-4}, "Raise the speed"),
         ({"method": "direkt"}, "Did you mean 'direct'"),
         ({"formation": Formation(("7", "b"), np.array([[0, 0, 0], [1, math.nan, 0]]))}, "'b' .* not finite"),
     ],

@@ -1,10 +1,13 @@
 import hashlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 
 from healing.planning_cases import assert_heals, distances, grid, problem_of, scattered
 from meshflock.healing.direct import plan
+from meshflock.scenario.damage import Arena, split_case
 
 
 def flights(problem):
@@ -88,6 +91,59 @@ def test_uavs_fly_down_the_arms_of_a_v_shaped_fence_instead_of_across_it():
     targets = plan(problem)
     assert_heals(problem, targets)
     assert (np.abs(targets[:, 1] - np.abs(targets[:, 0])) <= 30 + 1e-8).all()
+
+
+def struck(seed, separation, uavs=200, **limits):
+    arena = Arena.usual(uavs)._replace(separation_m=separation)
+    points, lost = split_case(arena, ("scattered", "crater")[seed % 2], uavs * (1 + seed % 3) // 4, seed, "tuning")
+    return problem_of(points, np.flatnonzero(lost), 120, 6, separation, **limits)
+
+
+def test_a_separation_of_40_m_among_200_uavs_binds_and_is_kept():
+    bound = 0
+    for seed in range(12):
+        problem = struck(seed, 40)
+        assert flights(problem).any()
+        careless = plan(replace(problem, rules=replace(problem.rules, separation_m=0.0)))
+        try:
+            assert_heals(problem, careless)
+        except AssertionError:
+            bound += 1
+    assert bound >= 3
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_a_mixed_fleet_heals_between_no_fly_zones(seed):
+    rng, problem = np.random.default_rng(seed), struck(seed, 20, uavs=100, step=0.01, ceiling_m=100.0)
+    boxes = [shapely.box(x, y, x + 70, y + 70) for x, y in rng.uniform(0, 680, (30, 2))]
+    empty = [box for box in boxes if not shapely.intersects_xy(box, problem.positions[~problem.lost, :2]).any()]
+    zones = tuple(tuple(box.exterior.coords) for box in empty[:8])
+    rules = replace(problem.rules, fence=((0, 0), (750, 0), (750, 750), (0, 750)), no_fly=zones)
+    speeds = rng.choice([0.5, 2.0, 8.0], 100)
+    problem = replace(problem, rules=rules, speeds_m_s=speeds, range_m=rng.choice([100.0, 150.0], 100))
+    assert 1 - 1e-9 <= (flights(problem) / speeds).max() / problem.lower_bound_s < 3
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_a_plan_can_survive_one_more_loss(seed):
+    assert flights(replace(struck(seed, (5, 40)[seed % 2], uavs=50, step=0.01), two_connected=True)).any()
+
+
+def test_a_connected_line_folds_into_a_triangle_to_survive_one_more_loss():
+    flown = flights(replace(problem_of(grid(3, 1, 100), []), two_connected=True))
+    assert flown == pytest.approx([40, 0, 40], rel=0.01)
+
+
+def test_two_uavs_swerve_to_the_same_side_of_a_no_fly_zone():
+    zone = ((100, -80), (300, -80), (300, 80), (100, 80))
+    flown = flights(problem_of(grid(2, 1, 400), [], no_fly=(zone,)))
+    assert flown.max() == pytest.approx(140 * np.hypot(1, 0.8), rel=0.02)
+
+
+def test_a_gap_with_time_to_spare_is_closed_by_the_uav_that_drags_nobody_along():
+    """The gap of 200 m sets the time. Closing the one of 140 m from the chain's side would move the whole chain."""
+    points = np.outer([-200, 0, 50, 170, 290, 410, 550], [1.0, 0, 0])
+    assert flights(problem_of(points, [])) == pytest.approx([40, 40, 0, 0, 0, 0, 20], abs=0.5)
 
 
 def test_every_machine_derives_the_same_plan():

@@ -7,7 +7,7 @@ from healing.planning_cases import assert_heals, assert_safe, grid, parts, probl
 from meshflock.core import plugins
 from meshflock.core.errors import InputError
 from meshflock.healing import direct
-from meshflock.healing.planning import climb_clear, plan_healing
+from meshflock.healing.planning import checked_plan, climb_clear, plan_healing
 
 SPLIT_LINE = problem_of(grid(7, 1, 100), [3], 120, 6, 5, step=0.01)
 
@@ -103,6 +103,56 @@ def test_when_nothing_connects_the_swarm_holds_and_the_reason_names_the_constrai
     assert not plan.connected
     assert np.array_equal(plan.targets, problem.positions)
     assert named in plan.reason
+
+
+WALL = ((200, -5000), (600, -5000), (600, 5000), (200, 5000))
+
+
+@pytest.mark.parametrize(
+    ("limits", "named"), [({"no_fly": (WALL,)}, "no-fly zones"), ({"pinned": [1, 2]}, "pinned UAVs (2)")]
+)
+def test_what_can_be_joined_is_joined_with_the_margin(limits, named):
+    problem = problem_of(np.outer([0, 150, 700, 900], [1.0, 0, 0]), [], 120, 6, 5, step=0.01, **limits)
+    plan = plan_healing(problem, "direct")
+    assert_safe(problem, plan.targets)
+    assert (plan.clusters, parts(plan.targets, 114)) == (2, [{0, 1}, {2, 3}])
+    assert plan.longest_m == pytest.approx(86 if "pinned" in limits else 43, rel=0.01)
+    assert "stay split in 2 clusters" in plan.reason
+    assert named in plan.reason
+
+
+def test_a_free_uav_joins_two_pinned_ones_though_a_third_is_out_of_reach():
+    points = np.array([(0, 0, 0), (200, 0, 0), (100, 300, 0), (2000, 0, 0)], float)
+    plan = plan_healing(problem_of(points, [], 120, 6, 5, pinned=[0, 1, 3]), "direct")
+    assert parts(plan.targets, 114) == [{0, 1, 2}, {3}]
+
+
+def test_the_second_path_is_given_up_before_the_margin():
+    problem = replace(problem_of(grid(3, 1, 100), [], 120, 6, 5, pinned=[0, 2]), two_connected=True)
+    plan = plan_healing(problem, "direct")
+    assert (plan.margin_kept, plan.two_connected, plan.longest_m) == (True, False, 0)
+    assert "one more loss could split them: pinned" in plan.reason
+
+
+def test_a_learned_planner_adapts_once_and_its_safe_plan_never_reaches_the_direct_planner(plan_with, monkeypatch):
+    class Idle:
+        adapt = infer = asked = 0
+
+        def __call__(self, problem):
+            self.asked += 1
+            return problem.positions
+
+    monkeypatch.setattr(direct, "Search", None)
+    plan = plan_with(planner := Idle())
+    assert (planner.asked, plan.connected, plan.repaired) == (1, False, False)
+
+
+def test_proposals_that_round_alike_give_the_same_plan():
+    proposed = direct.plan(SPLIT_LINE)
+    noise = np.random.default_rng(0).uniform(-1e-3, 1e-3, proposed.shape)
+    first, second = (checked_plan(SPLIT_LINE, each, "mine") for each in (proposed, proposed + noise))
+    assert np.array_equal(first.targets, second.targets)
+    assert (second.repaired, second.reason) == (False, None)
 
 
 def tight_grid(lost, range_m=0.6, **more):

@@ -68,6 +68,22 @@ def test_a_uav_with_no_finite_target_is_flagged_and_counts_as_holding(value):
     assert found == [Breach.NOT_FINITE, Breach.SEPARATION]
 
 
+@pytest.mark.parametrize(
+    ("start", "target", "flagged"),
+    [
+        ((50, 120), (50, 30), False),  # down the notch
+        ((50, 120), (50, 29.99), True),
+        ((-10, 10), (110, 10), True),  # both ends are outside
+        ((0, -10), (0, 110), False),  # along a side
+        ((10, 10), (-10, 10), True),
+        ((190, 5), (220, 5), True),  # the second zone
+    ],
+)
+def test_no_part_of_a_leg_enters_a_no_fly_zone(start, target, flagged):
+    rules = Rules(0.0, 0.0, 9.0, no_fly=(NOTCHED, ((200, 0), (210, 0), (210, 10))))
+    assert judge(rules, [(*start, 1), (*target, 1)]) == [Breach.NO_FLY * flagged]
+
+
 def test_one_leg_can_break_several_rules():
     found = judge(Rules(5.0, 0.0, 2.0, NOTCHED), [(10, 50, 0), (90, 50, 3)], [(80, 50, 0), (80, 50, 0)])
     assert found == [Breach.SEPARATION | Breach.FENCE | Breach.HEIGHT, 0]

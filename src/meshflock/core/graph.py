@@ -116,3 +116,27 @@ def spanning_tree(points: Floats) -> tuple[Ints, Floats]:
         edges[edge, 0], edges[edge, 1], lengths[edge] = parent[best], newest, np.sqrt(nearest[best])
         outside[best], parent[best], nearest[best] = outside[last], parent[last], nearest[last]
     return edges, lengths
+
+
+@compiled
+def closing_tree(points: Floats, ranges: Floats, speeds: Floats) -> tuple[Ints, Floats]:
+    """As `spanning_tree`, but by the time in which both ends can close each link: negative for one that exists."""
+    size = max(len(points) - 1, 0)
+    edges, times = np.empty((size, 2), np.int64), np.empty(size)
+    outside, parent, soonest = np.arange(1, size + 1), np.zeros(size, np.int64), np.full(size, np.inf)
+    newest = 0
+    for edge in range(size):
+        last, best = size - edge - 1, 0
+        for k in range(last + 1):
+            other = outside[k]
+            squared, range_m = squared_distance(points, newest, other), min(ranges[newest], ranges[other])
+            gap = np.sqrt(squared) - range_m
+            closing = (min(gap, -1e-300) if in_range(squared, range_m) else gap) / (speeds[newest] + speeds[other])
+            if closing < soonest[k]:
+                soonest[k], parent[k] = closing, newest
+            if soonest[k] < soonest[best]:
+                best = k
+        newest = outside[best]
+        edges[edge, 0], edges[edge, 1], times[edge] = parent[best], newest, soonest[best]
+        outside[best], parent[best], soonest[best] = outside[last], parent[last], soonest[last]
+    return edges, times

@@ -1,5 +1,7 @@
 """Straight flight at a constant speed."""
 
+import math
+
 import numpy as np
 
 from meshflock.core.arrays import Floats
@@ -8,6 +10,11 @@ from meshflock.core.arrays import Floats
 def lengths(legs: Floats) -> Floats:
     """Of vectors on the last axis, summed in a fixed order so that every CPU gets the same."""
     return np.asarray(np.sqrt(legs[..., 0] * legs[..., 0] + legs[..., 1] * legs[..., 1] + legs[..., 2] * legs[..., 2]))
+
+
+def whole_steps(duration_s: float) -> int:
+    """The one-second steps that a flight takes. Rounding error does not add one."""
+    return math.ceil(duration_s - 1e-9)
 
 
 def towards(starts: Floats, targets: Floats, flown_m: Floats | float) -> Floats:

@@ -2,19 +2,26 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from meshflock.core import plugins
-from meshflock.core.errors import InputError
-from meshflock.healing.planning import Plan, plan_healing
+from meshflock.core.errors import InputError, did_you_mean
+from meshflock.core.motion import whole_steps
+from meshflock.healing import request
+from meshflock.healing.baselines.catalog import prepared
+from meshflock.healing.baselines.flight import Incident, fly
+from meshflock.healing.planning import Plan, measured_plan, plan_healing
 from meshflock.healing.problem import Problem
 from meshflock.safety.checker import Rules
 from meshflock.scenario.formation import Formation, link_margin
+from meshflock.scenario.healers import BASELINES
+
+MAX_BASELINE_SURVIVORS = 1_000
+MAX_BASELINE_STEPS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,22 +30,33 @@ class Healing:
 
     targets: dict[str, list[float]]
     """Where each survivor flies, by id, in the formation's order."""
-    steps: int
-    """Until the last UAV arrives."""
-    lower_bound: int
-    """No plan that keeps the margin takes fewer steps."""
-    planning_s: float
     plan: Plan
+    """For a baseline, its flight as measured; that has not passed the safety checker."""
+    planning_s: float
+    separation_kept: bool
+    """Among the survivors. Only a baseline can break it."""
+    lost_avoided: bool
+    """Whether the flights were also planned to keep the separation from the lost UAVs' last places."""
 
     @property
     def ok(self) -> bool:
-        """Whether the survivors end connected at the range less the margin."""
-        return self.plan.margin_kept
+        """Whether the survivors safely meet the whole goal."""
+        return self.reason is None
 
     @property
     def reason(self) -> str | None:
         """If not `ok`, the constraint in the way and the cure."""
         return self.plan.reason
+
+    @property
+    def steps(self) -> int:
+        """Until the last UAV arrives."""
+        return whole_steps(self.plan.duration_s)
+
+    @property
+    def lower_bound(self) -> int:
+        """No plan that keeps the margin takes fewer steps."""
+        return whole_steps(self.plan.lower_bound_s)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -47,6 +65,10 @@ class Healing:
             "method": self.plan.method,
             "repaired": self.plan.repaired,
             "connected": self.plan.connected,
+            "two_connected": self.plan.two_connected,
+            "clusters": self.plan.clusters,
+            "separation_kept": self.separation_kept,
+            "lost_avoided": self.lost_avoided,
             "steps": self.steps,
             "lower_bound": self.lower_bound,
             "longest_m": self.plan.longest_m,
@@ -56,80 +78,131 @@ class Healing:
         }
 
 
+def methods() -> list[str]:
+    """The installed planners, the default first, and then the baselines."""
+    return [*sorted(plugins.names("healing_planners"), key=lambda name: name != "direct"), *BASELINES]
+
+
 def heal(
     formation: Formation,
-    lost: Sequence[str | int],
+    lost: request.Ids,
     range_m: float,
     *,
     speed_m_s: float = 1.0,
     margin_m: float | None = None,
     separation_m: float | None = None,
     method: str = "direct",
-    lost_are_obstacles: bool = True,
+    pinned: request.Ids = (),
+    own_speeds_m_s: request.ById | None = None,
+    own_ranges_m: request.ById | None = None,
+    two_connected: bool = False,
+    fence: request.Corners | None = None,
+    no_fly: Sequence[request.Corners] = (),
+    floor_m: float | None = None,
+    ceiling_m: float | None = None,
+    lost_are_obstacles: bool | None = None,
 ) -> Healing:
     """Plan straight flights, all starting at once, that connect the survivors in the least time.
 
-    No UAV goes below the formation's lowest. The plan is always safe; `ok` says whether it meets the goal.
+    A planner's plan is always safe; `ok` says whether it meets the goal. A baseline flies its own way instead.
 
     Args:
         formation: Every UAV, before the loss.
         lost: The ids of the lost UAVs.
         range_m: The distance up to which two UAVs have a link.
         speed_m_s: The speed of every UAV.
-        margin_m: How far inside the range every needed link must end; 5% of the range by default.
+        margin_m: How far inside the range every needed link must end; 5% of the least range by default.
         separation_m: The least distance between any two legs; by default 5 m, or the formation's least spacing
             if that is smaller.
-        method: The name of an installed healing planner.
-        lost_are_obstacles: Whether legs also keep the separation from the lost UAVs' last places.
+        method: The name of an installed healing planner, or of a baseline.
+        pinned: The ids of survivors that must not move.
+        own_speeds_m_s: By id, speeds that differ from `speed_m_s`.
+        own_ranges_m: By id, ranges that differ from `range_m`. A link needs both ends in range.
+        two_connected: Whether the network must also survive any one more loss.
+        fence: The (east, north) corners of a polygon that no leg may leave.
+        no_fly: Polygons that no leg may enter.
+        floor_m: The least height; by default that of the formation's lowest UAV.
+        ceiling_m: The greatest height; by default there is none.
+        lost_are_obstacles: Whether legs also keep the separation from the lost UAVs' last places. By default they
+            do, unless that alone keeps the direct planner from its goal; `lost_avoided` tells which.
 
     Raises:
-        InputError: For an unknown or repeated id, an unknown method, a value out of bounds, or UAVs that start
-            closer than the separation.
+        InputError: For an unknown or repeated id, an unknown method, a value out of bounds, or a UAV that starts
+            where it may not fly.
     """
-    _require("range", range_m, zero_allowed=False)
-    _require("speed", speed_m_s, zero_allowed=False)
+    if method not in methods():
+        raise InputError(f"{method!r} is no installed healing planner or baseline. {did_you_mean(method, methods())}")
+    formation = replace(formation, positions=np.asarray(formation.positions, np.float64))
+    ranges = request.by_row(formation, "range", range_m, own_ranges_m)
     if margin_m is not None:
-        _require("margin", margin_m, zero_allowed=True)
-    margin_m = link_margin(range_m, margin_m)
-    if separation_m is not None:
-        _require("separation", separation_m, zero_allowed=True)
-    if repeated := [name for name, count in Counter(map(str, lost)).items() if count > 1]:
-        raise InputError(f"id {repeated[0]!r} is listed as lost more than once. List each id once.")
-    if len(unplaced := np.flatnonzero(~np.isfinite(formation.positions).all(axis=1))):
-        name = formation.ids[unplaced[0]]
-        raise InputError(f"the position of {name!r} in {formation.source} is not finite. Give it in metres.")
-    plugins.require("healing_planners", method)
-
-    is_lost = np.zeros(len(formation), np.bool_)
-    is_lost[formation.rows(lost)] = True
-    rules = Rules(formation.separation(separation_m), float(formation.positions[:, 2].min(initial=math.inf)), math.inf)
-    rows = np.flatnonzero(~is_lost | lost_are_obstacles)
-    problem = Problem(formation.positions[rows], is_lost[rows], np.zeros(len(rows), np.bool_), range_m, margin_m, rules)
-
-    _load_compiled_code()
-    began = time.perf_counter()
-    plan = plan_healing(problem, method)
-    planning_s = time.perf_counter() - began
-    return Healing(
-        targets={
-            formation.ids[row]: target.tolist()
-            for row, target in zip(rows, plan.targets, strict=True)
-            if not is_lost[row]
-        },
-        steps=math.ceil(plan.longest_m / speed_m_s - 1e-9),
-        lower_bound=math.ceil(plan.lower_bound_s / speed_m_s - 1e-9),
-        planning_s=planning_s,
-        plan=plan,
+        request.amount("margin", margin_m, zero_allowed=True)
+    problem = Problem(
+        positions=formation.positions,
+        lost=request.marked(formation, lost, "lost"),
+        pinned=request.marked(formation, pinned, "pinned"),
+        range_m=ranges,
+        margin_m=link_margin(float(ranges.min(initial=np.inf)), margin_m),
+        rules=request.rules_for(formation, separation_m, floor_m, ceiling_m, fence, no_fly),
+        speeds_m_s=request.by_row(formation, "speed", speed_m_s, own_speeds_m_s),
+        two_connected=two_connected,
     )
+    request.require_legal_starts(formation, problem)
+    survivors = [name for name, gone in zip(formation.ids, problem.lost, strict=True) if not gone]
+    if method not in BASELINES:
+        return _planned(problem, method, survivors, lost_are_obstacles)
+    if any(map(len, (pinned, no_fly))) or own_speeds_m_s or own_ranges_m or two_connected or fence is not None:
+        raise InputError(
+            f"the baseline {method!r} knows nothing of pinned UAVs, own speeds or ranges, polygons or a second path. "
+            "Leave those out, or use the 'direct' planner."
+        )
+    return _flown(problem, method, survivors)
 
 
-def _require(name: str, value: float, *, zero_allowed: bool) -> None:
-    if not (math.isfinite(value) and (value > 0 or (zero_allowed and value == 0))):
-        least = "zero or more" if zero_allowed else "above zero"
-        raise InputError(f"the {name} cannot be {value:g}. Give a finite number, {least}.")
+def _planned(problem: Problem, method: str, survivors: list[str], lost_are_obstacles: bool | None) -> Healing:
+    _load_code(method)
+    began = time.perf_counter()
+    avoided = lost_are_obstacles is not False
+    plan = plan_healing(problem if avoided else problem.without_lost(), method)
+    if plan.reason and lost_are_obstacles is None and method == "direct" and problem.lost.any():
+        passing = plan_healing(problem.without_lost(), method)
+        if passing.connected and passing.merit > plan.merit:
+            plan, avoided = passing, False
+    planning_s = time.perf_counter() - began
+    targets = plan.targets[~problem.lost] if avoided else plan.targets
+    return Healing(dict(zip(survivors, targets.tolist(), strict=True)), plan, planning_s, True, avoided)
 
 
-def _load_compiled_code() -> None:
+def _flown(problem: Problem, method: str, survivors: list[str]) -> Healing:
+    """A baseline's flight, up to the first step at which the survivors connect with the margin."""
+    box, rules = np.array([problem.positions.min(axis=0), problem.positions.max(axis=0)]), problem.rules
+    box[:, 2] = box[:, 2].clip(rules.floor_m, rules.ceiling_m)
+    incident = Incident(problem.positions, problem.lost, problem.goal_m, box, float(problem.speeds[0]))
+    if len(survivors) > MAX_BASELINE_SURVIVORS or incident.step_limit > MAX_BASELINE_STEPS:
+        raise InputError(
+            f"a baseline flies at most {MAX_BASELINE_SURVIVORS:,} survivors, in a formation that it can cross in "
+            f"{MAX_BASELINE_STEPS:,} steps. Raise the speed, or use the 'direct' planner."
+        )
+    flight = fly(incident, prepared(method, incident), rules.separation_m)
+    reason = None
+    if not flight.connected:
+        reason = f"the baseline {method!r} left {flight.clusters[-1]} clusters. Use the 'direct' planner."
+    elif not flight.separation_kept:
+        reason = (
+            f"the baseline {method!r} brought UAVs closer than the separation of {rules.separation_m:g} m. "
+            "Use the 'direct' planner, or a separation of 0 as the papers do."
+        )
+    plan = replace(
+        measured_plan(problem.without_lost(), flight.places, method, repaired=False),
+        longest_m=float(flight.flown_m.max(initial=0.0)),
+        total_m=math.fsum(flight.flown_m),
+        duration_s=float(flight.steps),
+        reason=reason,
+    )
+    targets = dict(zip(survivors, flight.places.tolist(), strict=True))
+    return Healing(targets, plan, flight.planning_s, flight.separation_kept, lost_avoided=False)
+
+
+def _load_code(method: str) -> None:
     """Plan for two UAVs, so that `planning_s` times planning alone."""
     nobody = np.zeros(2, np.bool_)
-    plan_healing(Problem(np.eye(2, 3), nobody, nobody, 1.0, 0.0, Rules(0.1, 0.0, 1.0)), "direct")
+    plan_healing(Problem(np.eye(2, 3), nobody, nobody, 1.0, 0.0, Rules(0.1, 0.0, 1.0)), method)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -46,6 +47,11 @@ class Plan:
     reason: str | None
     """Why the plan misses a part of its goal, and the cure; None if it meets it all."""
 
+    @property
+    def merit(self) -> tuple[int, bool, bool]:
+        """Greater for a plan that meets more of the goal."""
+        return -self.clusters, self.margin_kept, self.reason is None
+
 
 def plan_healing(problem: Problem, method: str) -> Plan:
     """Plan with the named planner. The result is always safe.
@@ -61,7 +67,7 @@ def plan_healing(problem: Problem, method: str) -> Plan:
         attempts.append(checked_plan(problem, planner(replace(asked, positions=asked.positions.copy())), method))
         if _meets(attempts[-1], asked):
             break
-    return max(attempts, key=_merit)
+    return max(attempts, key=attrgetter("merit"))
 
 
 def checked_plan(problem: Problem, proposed: Floats, method: str) -> Plan:
@@ -78,11 +84,13 @@ def checked_plan(problem: Problem, proposed: Floats, method: str) -> Plan:
     if step := problem.resolution_m:
         proposed = problem.positions + np.rint((proposed - problem.positions) / step) * step
     targets = _without_offenders(problem, np.where(problem.free[:, None], proposed, problem.positions))
-    plan = _measured(problem, targets, method, repaired=not np.array_equal(targets, proposed))
+    plan = measured_plan(problem, targets, method, repaired=not np.array_equal(targets, proposed))
     if _meets(plan, problem):
         return plan
     if plan.repaired:
-        return max(_direct_plan(problem, method, repaired=True), _blaming_planner(problem, plan), key=_merit)
+        return max(
+            _direct_plan(problem, method, repaired=True), _blaming_planner(problem, plan), key=attrgetter("merit")
+        )
     return _blaming_planner(problem, plan)
 
 
@@ -105,17 +113,19 @@ def climb_clear(problem: Problem) -> Plan | None:
         if (targets != problem.positions).any() and (
             direct.can_connect(after) or direct.can_connect(replace(after, margin_m=0.0))
         ):
-            return _measured(problem, targets, "climb", repaired=False)
+            return measured_plan(problem, targets, "climb", repaired=False)
     return None
 
 
 def _direct_plan(problem: Problem, method: str, repaired: bool) -> Plan:
     missed = None
     for asked in _lesser_goals(problem):
-        plan = _measured(problem, _without_offenders(problem, direct.plan(asked)), method, repaired)
+        plan = measured_plan(problem, _without_offenders(problem, direct.plan(asked)), method, repaired)
         if _meets(plan, asked):
             break
         missed = asked
+    else:
+        plan = measured_plan(problem, _without_offenders(problem, direct.join(problem)), method, repaired)
     if missed is None or _meets(plan, problem):
         return plan
     return replace(plan, reason=f"{_shortfall(problem, plan)}: {_obstacle(missed)}")
@@ -136,16 +146,13 @@ def _meets(plan: Plan, asked: Problem) -> bool:
     return plan.margin_kept if asked.margin_m > 0 else plan.connected
 
 
-def _merit(plan: Plan) -> tuple[int, bool, bool]:
-    return -plan.clusters, plan.margin_kept, plan.reason is None
-
-
 def _without_offenders(problem: Problem, targets: Floats) -> Floats:
     """Hold every UAV whose leg breaks a rule. One pass is enough: its start was already a part of its leg."""
     return np.where(breaches(problem.rules, problem.positions, targets)[:, None] != 0, problem.positions, targets)
 
 
-def _measured(problem: Problem, targets: Floats, method: str, repaired: bool) -> Plan:
+def measured_plan(problem: Problem, targets: Floats, method: str, repaired: bool) -> Plan:
+    """What straight flights to these targets achieve. The rules are not checked."""
     alive, flights = ~problem.lost, lengths(targets - problem.positions)
     places, goals = targets[alive], problem.goals[alive]
     margin_kept = cluster_count(places, goals) <= 1

@@ -8,8 +8,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from meshflock.core.arrays import Bools, Floats
-from meshflock.core.compiled import compiled
-from meshflock.core.graph import in_range, spanning_tree, squared_distance
+from meshflock.core.graph import closing_tree, spanning_tree
 from meshflock.safety.checker import Rules
 from meshflock.safety.geometry import TOLERANCE_M
 
@@ -87,26 +86,7 @@ class Problem:
         # With everyone pinned there is no plan, and the bound for free UAVs is at least finite.
         speeds = self.speeds * self.free if self.free.any() else self.speeds
         places = np.asarray(self.positions[alive], np.float64)
-        return _bottleneck_s(places, self.goals[alive], speeds[alive])
-
-
-@compiled
-def _bottleneck_s(places: Floats, goals: Floats, speeds: Floats) -> float:
-    """The greatest weight in the minimum spanning tree whose weights are the times to close each link."""
-    outside, soonest = np.arange(1, len(places)), np.full(len(places), np.inf)
-    newest, slowest = 0, 0.0
-    for last in range(len(places) - 2, -1, -1):
-        best = 0
-        for k in range(last + 1):
-            other = outside[k]
-            squared, goal = squared_distance(places, newest, other), min(goals[newest], goals[other])
-            closing = 0.0 if in_range(squared, goal) else (np.sqrt(squared) - goal) / (speeds[newest] + speeds[other])
-            soonest[k] = min(soonest[k], closing)
-            if soonest[k] < soonest[best]:
-                best = k
-        newest, slowest = outside[best], max(slowest, soonest[best])
-        outside[best], soonest[best] = outside[last], soonest[last]
-    return slowest
+        return float(closing_tree(places, self.goals[alive], speeds[alive])[1].max(initial=0.0))
 
 
 Planner = Callable[[Problem], Floats]

@@ -1,19 +1,18 @@
-"""The direct planner's inner loops: choose a tree of links, then project the legs onto each constraint in turn.
+"""The direct planner's inner loops, which project the legs onto each constraint in turn.
 
 Legs are held twice. `wishes` are continuous and take the corrections; `legs` are the wishes rounded to the
 resolution, and every constraint is judged on them. So a sweep that finds nothing to correct has proved the rounded
-plan, and no slack is set aside for rounding. Survivors are the first rows; the rest are obstacles.
+plan, and no slack is set aside for rounding.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from meshflock.core.arrays import Bools, Floats, Ints
+from meshflock.core.arrays import Floats, Ints
 from meshflock.core.compiled import compiled
 from meshflock.core.draws import uniform
-from meshflock.core.graph import in_range, spanning_tree
-from meshflock.safety.geometry import TOLERANCE_M, Vector, along, at, closest_approach, dot, excursion, minus, norm
+from meshflock.core.graph import in_range
+from meshflock.healing.scene import Scene
+from meshflock.safety.geometry import TOLERANCE_M, Vector, along, at, closest_approach, dot, minus, norm, trespass
 
 ZERO = (0.0, 0.0, 0.0)
 # Half the checker's tolerance, which leaves room for the rounding in start + leg - start.
@@ -26,71 +25,15 @@ SIDESTEP = 0.1
 HALVINGS = 16
 
 
-class Scene(NamedTuple):
-    """A problem as compiled code takes it."""
-
-    starts: Floats
-    free: Bools
-    lowest: Floats
-    """The least and greatest climb of each row, already whole multiples of the resolution."""
-    highest: Floats
-    fence: Floats
-    survivors: int
-    goal_m: float
-    separation_m: float
-    resolution_m: float
-
-
 @compiled
-def link_tree(scene: Scene, legs: Floats, limit_m: float, handicaps: Floats) -> Ints:
-    """The survivors' shortest tree at their targets, among the links that flights up to the limit could make.
-
-    This is Prim's algorithm, with a link that is still open counted as longer by its ends' handicaps. The result
-    has no rows if those links cannot span the survivors.
-    """
-    starts, free, goal = scene.starts, scene.free, scene.goal_m
-    size = scene.survivors - 1
-    tree = np.empty((size, 2), np.int64)
-    outside, parent = np.empty(size, np.int64), np.empty(size, np.int64)
-    x, y, z, nearest = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
-    for k in range(size):
-        outside[k], parent[k], nearest[k] = k + 1, 0, np.inf
-        x[k], y[k], z[k] = along(at(starts, k + 1), at(legs, k + 1), 1.0)
-    newest = 0
-    for edge in range(size):
-        last, best, least = size - edge - 1, 0, np.inf
-        here = along(at(starts, newest), at(legs, newest), 1.0)
-        for k in range(last + 1):
-            gap = minus(here, (x[k], y[k], z[k]))
-            weight = dot(gap, gap)
-            if weight < nearest[k]:
-                if not in_range(weight, goal):
-                    other = outside[k]
-                    apart = minus(at(starts, newest), at(starts, other))
-                    possible = in_range(dot(apart, apart), goal + limit_m * (free[newest] + free[other]))
-                    weight = weight * (1.0 + handicaps[newest] + handicaps[other]) if possible else np.inf
-                if weight < nearest[k]:
-                    nearest[k], parent[k] = weight, newest
-            if nearest[k] < least:
-                best, least = k, nearest[k]
-        if least == np.inf:
-            return tree[:0]
-        newest = outside[best]
-        tree[edge, 0], tree[edge, 1] = parent[best], newest
-        outside[best], parent[best], nearest[best] = outside[last], parent[last], nearest[last]
-        x[best], y[best], z[best] = x[last], y[last], z[last]
-    return tree
-
-
-@compiled
-def contraction(scene: Scene) -> Floats:
-    """Legs that close each open link of the shortest tree by moving everything beyond it as one body."""
+def contraction(scene: Scene, tree: Ints) -> Floats:
+    """Legs that close each open link of the tree by moving everything beyond it as one body."""
     legs = np.zeros_like(scene.starts)
-    tree, spans = spanning_tree(scene.starts[: scene.survivors])
     for edge in range(len(tree)):
         parent, child = tree[edge, 0], tree[edge, 1]
         inwards = minus(at(scene.starts, parent), at(scene.starts, child))
-        share = 0.0 if spans[edge] <= scene.goal_m else 1.0 - (scene.goal_m - 2.0 * scene.resolution_m) / spans[edge]
+        span, goal = norm(inwards), min(scene.goals[parent], scene.goals[child])
+        share = 0.0 if span <= goal else 1.0 - (goal - 2.0 * scene.resolution_m) / span
         legs[child, 0], legs[child, 1], legs[child, 2] = along(at(legs, parent), inwards, share)
     return legs
 
@@ -108,42 +51,44 @@ def _wobble(key: int) -> Vector:
 
 
 @compiled
-def relax(scene: Scene, wishes: Floats, legs: Floats, tree: Ints, pairs: Ints, limit_m: float, key: int) -> Floats:
-    """Correct the legs in place for the tree's links, the pairs' separation, the fence, the band and the limit.
+def relax(scene: Scene, wishes: Floats, legs: Floats, needed: Ints, pairs: Ints, limit_m: float, key: int) -> Floats:
+    """Correct the legs in place for the needed links, the pairs' separation, the polygons, the band and the limit.
 
     Returns the metres of fault that the last sweep found at each row: all zero once these constraints hold.
     """
-    starts, free, lowest, highest, fence, survivors, goal, separation, resolution = scene
+    starts, paces, goals, groups, lowest, highest, zones, separation, resolution = scene
     # Each correction goes a little further than it must, so that the sweeps end instead of converging for ever.
-    extra = 1e-4 * min(limit_m, goal) + 0.3 * resolution
+    extra = 1e-4 * min(limit_m, goals[0]) + 0.3 * resolution
 
     def move(row: int, direction: Vector, amount: float) -> None:
-        if free[row]:
+        if paces[row]:
             x, y, z = along(at(wishes, row), direction, amount)
             wish = (x, y, min(max(z, lowest[row]), highest[row]))
-            if dot(wish, wish) > limit_m * limit_m:
-                wish = along(ZERO, wish, limit_m / norm(wish))
+            furthest = limit_m * paces[row]
+            if dot(wish, wish) > furthest * furthest:
+                wish = along(ZERO, wish, furthest / norm(wish))
             wishes[row, 0], wishes[row, 1], wishes[row, 2] = wish
             legs[row, 0], legs[row, 1], legs[row, 2] = _rounded(wish, resolution)
 
-    for row in range(survivors):
+    for row in range(len(groups)):
         move(row, ZERO, 0.0)
     faults = np.zeros(len(starts))
     for sweep in range(SWEEPS):
         faults[:] = 0.0
         settled = True
-        for k in range(len(tree)):
-            edge = k if sweep % 2 else len(tree) - 1 - k
-            i, j = tree[edge, 0], tree[edge, 1]
+        for k in range(len(needed)):
+            edge = k if sweep % 2 else len(needed) - 1 - k
+            i, j = needed[edge, 0], needed[edge, 1]
+            goal = min(goals[i], goals[j])
             gap = minus(along(at(starts, j), at(legs, j), 1.0), along(at(starts, i), at(legs, i), 1.0))
             if not in_range(dot(gap, gap), goal):
                 length = norm(gap)
                 faults[i] += length - goal
                 faults[j] += length - goal
                 settled = False
-                pull = (length - goal + min(length - goal, goal) * OVER_PULL + extra) / (length * (free[i] + free[j]))
-                move(i, gap, pull)
-                move(j, gap, -pull)
+                pull = (length - goal + min(length - goal, goal) * OVER_PULL + extra) / (length * (paces[i] + paces[j]))
+                move(i, gap, pull * paces[i])
+                move(j, gap, -pull * paces[j])
 
         for k in range(len(pairs)):
             i, j = pairs[k, 0], pairs[k, 1]
@@ -166,10 +111,10 @@ def relax(scene: Scene, wishes: Floats, legs: Floats, tree: Ints, pairs: Ints, l
             move(i, away, push * s)
             move(j, away, -push * t)
 
-        for row in range(survivors if len(fence) else 0):
+        for row in range(len(groups) if len(zones.corners) else 0):
             if at(legs, row) != ZERO:
-                fraction, step = excursion(fence, at(starts, row), at(legs, row))
-                if fraction >= 0.0:
+                zone, fraction, step = trespass(zones, at(starts, row), at(legs, row))
+                if zone >= 0:
                     faults[row] += norm(step)
                     settled = False
                     move(row, step, 2.0 / fraction + extra / norm(step))
@@ -179,24 +124,24 @@ def relax(scene: Scene, wishes: Floats, legs: Floats, tree: Ints, pairs: Ints, l
 
 
 @compiled
-def pull_back(scene: Scene, legs: Floats, tree: Ints) -> Floats:
-    """The legs, each in turn shortened as far as its links in the tree allow."""
+def pull_back(scene: Scene, legs: Floats, needed: Ints) -> Floats:
+    """The legs, each in turn shortened as far as its needed links allow."""
     starts, shorter = scene.starts, legs.copy()
     # Each row's edges as a linked list, where entry 2 * edge + side stands for the edge's other end.
-    first, following = np.full(len(starts), -1), np.empty(tree.size, np.int64)
-    for entry in range(tree.size):
-        row = tree[entry // 2, 1 - entry % 2]
+    first, following = np.full(len(starts), -1), np.empty(needed.size, np.int64)
+    for entry in range(needed.size):
+        row = needed[entry // 2, 1 - entry % 2]
         following[entry], first[row] = first[row], entry
-    for row in range(scene.survivors):
+    for row in range(len(scene.groups)):
         leg = at(legs, row)
         low, high, share = 0.0, 1.0, 0.0
-        for _ in range(HALVINGS if scene.free[row] and leg != ZERO else 0):
+        for _ in range(HALVINGS if scene.paces[row] and leg != ZERO else 0):
             trial = _rounded(along(ZERO, leg, share), scene.resolution_m)
             target, entry = along(at(starts, row), trial, 1.0), first[row]
             while entry >= 0:
-                other = tree[entry // 2, entry % 2]
+                other = needed[entry // 2, entry % 2]
                 gap = minus(target, along(at(starts, other), at(shorter, other), 1.0))
-                if not in_range(dot(gap, gap), scene.goal_m):
+                if not in_range(dot(gap, gap), min(scene.goals[row], scene.goals[other])):
                     break
                 entry = following[entry]
             if entry < 0:

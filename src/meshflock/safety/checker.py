@@ -43,7 +43,9 @@ class Rules:
     def zones(self) -> Zones:
         polygons = (self.fence or (), *self.no_fly)
         corners = np.array([corner for polygon in polygons for corner in polygon], np.float64).reshape(-1, 2)
-        return Zones(corners, np.cumsum([0, *map(len, polygons)], dtype=np.int64))
+        everywhere = [-np.inf, -np.inf, np.inf, np.inf]
+        boxes = [everywhere, *([*np.min(zone, axis=0), *np.max(zone, axis=0)] for zone in self.no_fly)]
+        return Zones(corners, np.cumsum([0, *map(len, polygons)], dtype=np.int64), np.array(boxes, np.float64))
 
     def height_band(self, starts: Floats) -> tuple[Floats, Floats]:
         """The lowest and highest target for each start. A UAV outside the band may not go further out."""

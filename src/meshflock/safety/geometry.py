@@ -22,6 +22,8 @@ class Zones(NamedTuple):
     corners: Floats
     bounds: Ints
     """Polygon k has the corners from `bounds[k]` up to `bounds[k + 1]`."""
+    boxes: Floats
+    """West, south, east and north of each: only a leg that reaches into the box can trespass."""
 
 
 @compiled
@@ -115,9 +117,12 @@ def excursion(polygon: Floats, start: Vector, leg: Vector, keep_inside: bool = T
 @compiled
 def trespass(zones: Zones, start: Vector, leg: Vector) -> tuple[int, float, Vector]:
     """The first polygon whose wrong side the leg reaches, or -1, and its `excursion` there."""
-    for zone in range(len(zones.bounds) - 1):
-        polygon = zones.corners[zones.bounds[zone] : zones.bounds[zone + 1]]
-        fraction, step = excursion(polygon, start, leg, zone == 0)
-        if fraction >= 0.0:
-            return zone, fraction, step
+    west, east = min(start[0], start[0] + leg[0]), max(start[0], start[0] + leg[0])
+    south, north = min(start[1], start[1] + leg[1]), max(start[1], start[1] + leg[1])
+    corners, bounds, boxes = zones
+    for zone in range(len(boxes)):
+        if east >= boxes[zone, 0] and north >= boxes[zone, 1] and west <= boxes[zone, 2] and south <= boxes[zone, 3]:
+            fraction, step = excursion(corners[bounds[zone] : bounds[zone + 1]], start, leg, zone == 0)
+            if fraction >= 0.0:
+                return zone, fraction, step
     return -1, -1.0, (0.0, 0.0, 0.0)
