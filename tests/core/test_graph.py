@@ -2,7 +2,15 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from meshflock.core.graph import cluster_count, clusters, is_two_connected, links, spanning_tree
+from meshflock.core.graph import (
+    closing_tree,
+    cluster_count,
+    clusters,
+    connected_distance,
+    is_two_connected,
+    links,
+    spanning_tree,
+)
 
 
 def cases(count):
@@ -39,6 +47,22 @@ def test_the_spanning_tree_is_as_short_as_networkx_finds_and_lists_parents_first
         assert lengths.sum() == pytest.approx(best.size("weight"))
         assert lengths == pytest.approx(np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1))
         assert all(parent in (0, *edges[:k, 1]) for k, parent in enumerate(edges[:, 0]))
+
+
+def test_the_connected_distance_is_the_least_range_that_connects():
+    for points, _, _ in cases(50):
+        distance = connected_distance(points)
+        assert cluster_count(points, distance) == 1
+        assert cluster_count(points, distance - 1e-6) > 1 or len(points) == 1
+
+
+def test_the_closing_tree_is_as_quick_as_networkx_finds():
+    rng = np.random.default_rng(1)
+    for points, _, _ in cases(50):
+        ranges, speeds = rng.uniform(10, 60, len(points)), rng.uniform(1, 5, len(points))
+        gaps = np.linalg.norm(points[:, None] - points, axis=2) - np.minimum.outer(ranges, ranges)
+        best = nx.minimum_spanning_tree(nx.from_numpy_array(gaps / np.add.outer(speeds, speeds)))
+        assert closing_tree(points, ranges, speeds)[1].sum() == pytest.approx(best.size("weight"))
 
 
 def test_a_pair_exactly_at_the_range_is_linked_however_it_was_rounded():

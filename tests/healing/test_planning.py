@@ -173,6 +173,17 @@ def test_a_tight_grid_heals_after_climbing_clear(range_m, seed):
     assert_heals(after, plan_healing(after, "direct").targets)
 
 
+@pytest.mark.parametrize("layers", [2, 3])
+def test_a_tight_stack_climbs_clear_one_layer_at_a_time(layers):
+    points = np.vstack([grid(5, 3, 0.5) + np.array([0, 0, 0.5 * layer]) for layer in range(layers)])
+    problem = problem_of(points, np.flatnonzero(points[:, 0] == 1), 0.6, 0.03, 0.5, step=0.01)
+    for _ in range(layers):
+        climb = climb_clear(problem)
+        assert_safe(problem, climb.targets)
+        problem = replace(problem, positions=climb.targets)
+    assert_heals(problem, plan_healing(problem, "direct").targets)
+
+
 def test_a_climb_stops_at_the_ceiling_and_leaves_pinned_uavs():
     problem = tight_grid(range(21, 28), ceiling_m=1.555, pinned=[0])
     climb = climb_clear(problem)
@@ -183,3 +194,24 @@ def test_a_climb_stops_at_the_ceiling_and_leaves_pinned_uavs():
 def test_no_climb_is_offered_that_would_not_help():
     assert climb_clear(tight_grid(range(21, 28), ceiling_m=1.0)) is None
     assert climb_clear(tight_grid(range(21, 28), range_m=0.4)) is None
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_small_problem_gets_a_safe_plan_that_says_what_it_achieves(seed):
+    """Lattice points make exact ties, shared lines and pairs at the separation common."""
+    rng = np.random.default_rng(seed)
+    points = np.unique(rng.integers(0, (9, 4, 2), (rng.integers(1, 12), 3)), axis=0) * 40.0
+    count, zone = len(points), ((130, -50), (150, -50), (150, 70), (130, 70))
+    limits = {"ceiling_m": rng.choice([40, np.inf]), "no_fly": (zone,) * rng.integers(2), "step": rng.choice([0, 0.01])}
+    lost, pinned = (np.flatnonzero(rng.random(count) < 0.25) for _ in range(2))
+    problem = problem_of(points, lost, 100, rng.choice([0, 5]), rng.choice([0, 5, 40]), pinned=pinned, **limits)
+    ranges, speeds = rng.choice([80.0, 120.0], count), rng.choice([1.0, 4.0], count)
+    problem = replace(problem, range_m=ranges, speeds_m_s=speeds, two_connected=seed % 3 == 0)
+
+    plan, alive = plan_healing(problem, "direct"), ~problem.lost
+    assert_safe(problem, plan.targets)
+    assert not plan.repaired
+    assert plan.clusters == len(parts(plan.targets[alive], ranges[alive])) <= len(parts(points[alive], ranges[alive]))
+    if plan.reason is None and alive.sum() > 1:
+        assert_heals(problem, plan.targets)
+        assert plan.duration_s >= plan.lower_bound_s - 1e-6

@@ -118,6 +118,11 @@ def spanning_tree(points: Floats) -> tuple[Ints, Floats]:
     return edges, lengths
 
 
+def connected_distance(points: Floats) -> float:
+    """The smallest range that connects the points."""
+    return float(spanning_tree(points)[1].max(initial=0.0))
+
+
 @compiled
 def closing_tree(points: Floats, ranges: Floats, speeds: Floats) -> tuple[Ints, Floats]:
     """As `spanning_tree`, but by the time in which both ends can close each link: negative for one that exists."""

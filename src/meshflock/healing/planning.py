@@ -13,8 +13,10 @@ from meshflock.core.errors import InputError
 from meshflock.core.graph import cluster_count, is_two_connected
 from meshflock.core.motion import lengths
 from meshflock.healing import direct
+from meshflock.healing.obstacles import obstacle
 from meshflock.healing.problem import LearnedPlanner, Planner, Problem
-from meshflock.safety.checker import breaches
+from meshflock.safety.checker import breaches, close_pairs
+from meshflock.safety.geometry import TOLERANCE_M
 
 # A climb leaves a little more than the separation above the lost, so that the next legs need not be exactly level.
 CLIMB_SEPARATIONS = 1.2
@@ -95,26 +97,48 @@ def checked_plan(problem: Problem, proposed: Floats, method: str) -> Plan:
 
 
 def climb_clear(problem: Problem) -> Plan | None:
-    """A leg straight up that leaves the lost UAVs below, if the direct planner connects the survivors after it.
+    """A leg straight up, if the direct planner connects the survivors once they have left the lost UAVs below.
 
     In a formation as tight as the separation, no straight leg gets past a lost neighbour. Fly this, then plan again.
+    UAVs stacked above one another take one such leg for each layer, the top first.
     """
     if not (problem.lost.any() and problem.free.any()):
         return None
     heights = problem.positions[:, 2]
     room = CLIMB_SEPARATIONS * problem.rules.separation_m + problem.resolution_m
-    above_all = float(heights[problem.lost].max() - heights[problem.free].min()) + room
-    for climb in sorted({room, max(room, above_all)}):
-        climbs = np.clip(problem.rules.ceiling_m - heights, 0.0, climb) * problem.free
-        targets = np.array(problem.positions, np.float64)
-        targets[:, 2] += problem.rounded_down(climbs)
-        targets = _without_offenders(problem, targets)
-        after = replace(problem, positions=targets)
-        if (targets != problem.positions).any() and (
-            direct.can_connect(after) or direct.can_connect(replace(after, margin_m=0.0))
-        ):
-            return measured_plan(problem, targets, "climb", repaired=False)
+    clear_m = float(heights[problem.lost].max()) + room
+    above_all = clear_m - float(heights[problem.free].min())
+    ways = [[_climbed(problem, climb)] for climb in sorted({room, max(room, above_all)})]
+    for legs in (*ways, list(_layer_by_layer(problem, clear_m))):
+        after = replace(problem, positions=legs[-1] if legs else problem.positions, two_connected=False)
+        if (after.positions != problem.positions).any() and any(map(direct.can_connect, _lesser_goals(after))):
+            return measured_plan(problem, legs[0], "climb", repaired=False)
     return None
+
+
+def _layer_by_layer(problem: Problem, clear_m: float) -> Iterator[Floats]:
+    """The places after each leg. The climb depends on the lost alone, so planning again on the way continues it."""
+    climb = clear_m - float(problem.positions[problem.lost, 2].min())
+    while True:
+        below = problem.positions[:, 2] < clear_m - 2 * problem.resolution_m - TOLERANCE_M
+        targets = _climbed(problem, np.where(below, climb, 0.0))
+        if np.allclose(targets, problem.positions, rtol=0, atol=TOLERANCE_M):
+            return
+        yield targets
+        problem = replace(problem, positions=targets)
+
+
+def _climbed(problem: Problem, climbs_m: float | Floats) -> Floats:
+    """The places after each free UAV whose way up is clear has climbed this far, or to the ceiling."""
+    targets = np.array(problem.positions, np.float64)
+    targets[:, 2] += problem.rounded_down(
+        np.clip(problem.rules.ceiling_m - targets[:, 2], 0.0, climbs_m) * problem.free
+    )
+    # A leg is in the way of the one below it, so only the lower of such a pair waits.
+    first, second = close_pairs(problem.positions, targets - problem.positions, float(problem.rules.separation_m)).T
+    lower = np.where(problem.positions[first, 2] < problem.positions[second, 2], first, second)
+    targets[lower] = problem.positions[lower]
+    return _without_offenders(problem, targets)
 
 
 def _direct_plan(problem: Problem, method: str, repaired: bool) -> Plan:
@@ -128,7 +152,7 @@ def _direct_plan(problem: Problem, method: str, repaired: bool) -> Plan:
         plan = measured_plan(problem, _without_offenders(problem, direct.join(problem)), method, repaired)
     if missed is None or _meets(plan, problem):
         return plan
-    return replace(plan, reason=f"{_shortfall(problem, plan)}: {_obstacle(missed)}")
+    return replace(plan, reason=f"{_shortfall(problem, plan)}: {obstacle(missed)}")
 
 
 def _lesser_goals(problem: Problem) -> Iterator[Problem]:
@@ -185,47 +209,3 @@ def _shortfall(problem: Problem, plan: Plan) -> str:
 def _blaming_planner(problem: Problem, plan: Plan) -> Plan:
     cause = f"the {plan.method!r} planner's own plan falls short. Try the 'direct' planner."
     return replace(plan, reason=f"{_shortfall(problem, plan)}: {cause}")
-
-
-def _obstacle(problem: Problem) -> str:
-    """What is in the way and its cure: the first constraint without which the direct planner succeeds."""
-    for eased, explanation in _easings(problem):
-        if direct.can_connect(eased):
-            return explanation
-    return "no one constraint is in the way. Lower the separation, free pinned UAVs and widen the fence together."
-
-
-def _easings(problem: Problem) -> Iterator[tuple[Problem, str]]:
-    rules, alive = problem.rules, ~problem.lost
-    if pinned := int((problem.pinned & alive).sum()):
-        yield (
-            replace(problem, pinned=np.zeros_like(alive)),
-            f"pinned UAVs ({pinned}) may not move, and the others cannot bridge the gap. Free them or raise the range.",
-        )
-    if rules.no_fly:
-        yield (
-            replace(problem, rules=replace(rules, no_fly=())),
-            "the no-fly zones block the straight legs that would close the gap. Shrink them or raise the range.",
-        )
-    if rules.fence:
-        yield (
-            replace(problem, rules=replace(rules, fence=None)),
-            "the fence blocks the straight legs that would close the gap. Widen the fence or raise the range.",
-        )
-    if rules.separation_m > 0:
-        if rules.ceiling_m < math.inf:
-            yield (
-                replace(problem, rules=replace(rules, ceiling_m=math.inf)),
-                f"the ceiling of {rules.ceiling_m:g} m leaves no room to pass. Raise it or lower the separation.",
-            )
-        if problem.lost.any():
-            yield (
-                problem.without_lost(),
-                f"the lost UAVs are obstacles, and block the way at the separation of {rules.separation_m:g} m. "
-                "Lower the separation, or first climb clear of them as a mission does.",
-            )
-        yield (
-            replace(problem, rules=replace(rules, separation_m=0.0)),
-            f"the separation of {rules.separation_m:g} m keeps UAVs from closing to {problem.goal_m:g} m. "
-            "Lower the separation or raise the range.",
-        )

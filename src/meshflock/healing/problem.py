@@ -8,7 +8,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from meshflock.core.arrays import Bools, Floats
-from meshflock.core.graph import closing_tree, spanning_tree
+from meshflock.core.graph import closing_tree
 from meshflock.safety.checker import Rules
 from meshflock.safety.geometry import TOLERANCE_M
 
@@ -74,10 +74,6 @@ class Problem:
         """The greatest multiples of the resolution that the checker accepts as within these distances."""
         step = self.resolution_m
         return np.floor((distances + TOLERANCE_M / 2) / step) * step if step else distances
-
-    def connected_distance(self, targets: Floats) -> float:
-        """The least range that connects the survivors at these places."""
-        return float(spanning_tree(np.asarray(targets[~self.lost], np.float64))[1].max(initial=0.0))
 
     @cached_property
     def lower_bound_s(self) -> float:

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from torch_geometric.nn import GATv2Conv
 
 from meshflock.core.arrays import Floats
-from meshflock.core.graph import cluster_count, spanning_tree
+from meshflock.core.graph import cluster_count, connected_distance
 
 CLUSTER_COST = 1000.0
 GCN_WIDTHS = (3, *[500] * 7, 3)
@@ -143,7 +143,7 @@ def _virtual_fit(network: Convolutions, starts: Floats, size: Floats, range_m: f
 
 def _virtual_links(starts: Floats) -> Floats:
     """Ones for the pairs within a quarter of the way from the smallest connected distance to the widest."""
-    distances, connecting = pdist(starts), spanning_tree(starts)[1].max()
+    distances, connecting = pdist(starts), connected_distance(starts)
     return np.asarray(squareform(distances <= (connecting + 0.25 * (distances.max() - connecting)) * (1 + 1e-9)), float)
 
 
