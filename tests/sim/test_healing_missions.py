@@ -5,7 +5,7 @@ import pytest
 
 from meshflock.radio.frames import Kind
 from meshflock.radio.traffic import Channel
-from sim.flying import chain, files, fly, require_healed, scenario, tracks
+from sim.flying import chain, files, fly, require_healed, require_safe, scenario, tracks
 
 CRAZYSWARM = Path(__file__).parents[3] / "shared/samples/crazyswarm1_49.yaml"
 GAP = [{"at_s": 3, "lost": [3, 4]}]
@@ -80,6 +80,32 @@ def test_mixed_speeds_and_ranges_and_a_pinned_uav():
     require_healed(result)
     assert (tracks(result)[:, 2] == tracks(result)[0, 2]).all()
     assert np.linalg.norm(np.diff(tracks(result)[:, 5], axis=0), axis=1).max() == pytest.approx(12 / 2)
+
+
+def test_healing_goes_round_a_no_fly_zone_inside_a_fence():
+    safety = {
+        "fence": [[-10, -60], [700, -60], [700, 60], [-10, 60]],
+        "no_fly": [[[215, -5], [245, -5], [245, 40], [215, 40]]],
+        "ceiling_m": 40,
+    }
+    require_healed(fly(scenario(chain(8), damage=GAP, safety=safety)))
+
+
+def test_when_no_plan_exists_the_swarm_joins_what_it_can_and_says_why():
+    walls = [[[west, -9000], [east, -9000], [east, 9000], [west, 9000]] for west, east in ((200, 262), (275, 355))]
+    damage = [{"at_s": 1, "lost": [3, 4, 7]}]
+    result = fly(scenario(chain(9), damage=damage, safety={"no_fly": walls}))
+    require_safe(result)
+    assert result.summary.heal.clusters == 2
+    assert "no-fly" in result.summary.reasons[0]
+
+
+def test_a_two_connected_swarm_survives_one_more_loss_without_flying():
+    damage = [{"at_s": 90, "lost": [2]}]
+    result = fly(scenario(chain(6), heal={"two_connected": True}, damage=damage))
+    require_healed(result)
+    assert result.summary.heal.flights[0].two_connected
+    assert result.summary.heal.split_s == 0
 
 
 def test_a_moving_swarm_heals_on_its_way(tmp_path):

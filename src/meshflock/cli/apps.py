@@ -8,7 +8,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-bench = typer.Typer(help="Time the product, or compare the methods of one subject.")
+bench = typer.Typer()
 train = typer.Typer(help="Train a network. A run that was stopped resumes from its folder.", no_args_is_help=True)
 app.add_typer(bench, name="bench")
 app.add_typer(train, name="train")

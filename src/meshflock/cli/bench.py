@@ -1,1 +1,47 @@
-"""The command that times the product."""
+"""The benchmarks of the product as a whole."""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from meshflock.cli.apps import bench
+from meshflock.cli.common import AsJson, Out, Overwrite, Seed
+from meshflock.core.errors import InputError
+
+
+@bench.callback(invoke_without_command=True)
+def speed(
+    context: typer.Context,
+    repeats: Annotated[int, typer.Option(metavar="N", min=1, help="Runs of each feature.")] = 3,
+    small: Annotated[bool, typer.Option("--small", help="Leave the large inputs out.")] = False,
+    seed: Seed = 0,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Time each feature through Python, the command line and ROS; or, with a command, compare methods."""
+    if context.invoked_subcommand is None:
+        from meshflock.cli.studies import run_study
+        from meshflock.experiments.speed import time_features
+
+        run_study("speed", partial(time_features, repeats, not small, seed), out, overwrite, as_json)
+    elif (repeats, small, seed, out, overwrite, as_json) != (3, False, 0, None, False, False):
+        raise InputError(f"options before {context.invoked_subcommand!r} would be ignored. Put them after it.")
+
+
+@bench.command()
+def inference(
+    missions: Annotated[int, typer.Option(metavar="N", min=1, help="How many to fly.")] = 1000,
+    uavs: Annotated[int, typer.Option(metavar="N", min=20, max=1000, help="In each.")] = 50,
+    loss: Annotated[float, typer.Option(metavar="SHARE", help="The chance that any frame is lost.")] = 0.3,
+    seed: Seed = 0,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Count the missions in which the station works out exactly who is gone."""
+    from meshflock.cli.studies import run_study
+    from meshflock.experiments.inference import study_inference
+
+    run_study("inference", partial(study_inference, missions, uavs, loss, seed), out, overwrite, as_json)

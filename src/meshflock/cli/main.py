@@ -4,8 +4,8 @@ import sys
 from importlib import import_module
 
 from meshflock.cli.apps import app
-from meshflock.cli.common import BAD_INPUT
-from meshflock.core.errors import InputError
+from meshflock.cli.common import BAD_INPUT, MISSED_GOAL
+from meshflock.core.errors import InputError, MeshflockError
 
 # In the order in which the help lists their commands.
 for module in "missions", "check", "heal", "dissemination", "relay", "bench", "heal_training":
@@ -15,6 +15,6 @@ for module in "missions", "check", "heal", "dissemination", "relay", "bench", "h
 def main() -> None:
     try:
         app()
-    except InputError as error:
+    except MeshflockError as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+        sys.exit(BAD_INPUT if isinstance(error, InputError) else MISSED_GOAL)

@@ -115,7 +115,7 @@ def run(design: Design, size: int, damage: Damage, progress: Progress) -> Trials
     trials = Trials(size, damage)
     incidents = [design.incident(size, damage, case) for case in range(design.cases)]
     trials.losses = [int(incident.lost.sum()) for incident in incidents]
-    trials.bounds = [whole_steps(_problem(incident).lower_bound_s) for incident in incidents]
+    trials.bounds = [whole_steps(problem_of(incident).lower_bound_s) for incident in incidents]
     for method in design.methods:
         chosen = incidents[: design.slow_cases] if method in TRAINED else incidents
         if method not in TRAINED:
@@ -127,7 +127,7 @@ def run(design: Design, size: int, damage: Damage, progress: Progress) -> Trials
     return trials
 
 
-def _problem(incident: Incident) -> Problem:
+def problem_of(incident: Incident) -> Problem:
     rules = Rules(0.0, float(incident.box[0, 2]), math.inf)
     return Problem(incident.positions, incident.lost, np.zeros_like(incident.lost), incident.range_m, 0.0, rules)
 
@@ -141,7 +141,7 @@ def _outcome(method: str, incident: Incident) -> Outcome:
             else metrics.target_traffic(survivors)
         )
         return _measured(incident, flight, "connected" if flight.connected else "failed", flight.planning_s, sent)
-    problem, planner, weights = _problem(incident), plugins.load("healing_planners", method), b""
+    problem, planner, weights = problem_of(incident), plugins.load("healing_planners", method), b""
     with Stopwatch() as planning:
         if isinstance(planner, LearnedPlanner):
             weights = planner.adapt(problem)
