@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from meshflock.cli.apps import train
-from meshflock.cli.common import AsJson, Out, Seed, finish, new_folder
+from meshflock.cli.apps import bench, train
+from meshflock.cli.common import AsJson, Out, Overwrite, Seed, finish, new_folder
 from meshflock.core.extras import require_training
 
 
@@ -14,7 +14,7 @@ from meshflock.core.extras import require_training
 def train_healing(
     episodes: Annotated[
         int, typer.Option(metavar="N", min=1, help="Episodes on all sizes. Each band then gets 6% as many.")
-    ] = 40_000,
+    ] = 30_000,
     device: Annotated[str, typer.Option(metavar="NAME", help="PyTorch's device: cpu, cuda or cuda:1, say.")] = "cpu",
     seed: Seed = 0,
     out: Out = None,
@@ -32,3 +32,24 @@ def train_healing(
         typer.echo(f"Training in {folder}. For the curves, run: tensorboard --logdir {folder}", err=True)
         meta.train(folder, episodes, seed, device, progress)
     finish(as_json, {"library": str(folder)}, [f"To fly this library, run: export {LIBRARY_VARIABLE}={folder}"])
+
+
+@bench.command("adaptation")
+def bench_adaptation(
+    uavs: Annotated[int, typer.Option(metavar="N", help="The swarm's size before the damage.")] = 200,
+    cases: Annotated[int, typer.Option(metavar="N", min=1, max=100_000, help="For each kind of damage.")] = 60,
+    seed: Seed = 0,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Compare AdDiff-GT's meta-learned start with a random one, and count repairs under a mission's rules."""
+    from meshflock.healing.addiff.planner import meta_adapted
+
+    meta_adapted.require_adaptation()
+    from meshflock.cli.studies import run_study
+    from meshflock.experiments.adaptation import study
+    from meshflock.experiments.healing_trials import Design
+
+    design = Design.checked([uavs], ["addiff-gt"], ["scattered", "crater"], [25, 50, 75], cases, cases, seed)
+    run_study("adaptation", lambda progress: study(design, progress), out, overwrite, as_json)

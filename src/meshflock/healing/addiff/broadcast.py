@@ -13,7 +13,7 @@ from meshflock.core.arrays import Singles
 
 VERSION = 1
 OUTPUT_WEIGHTS = 3 * 256
-STEP = np.float32(2.0**-10)  # a power of two, so that every CPU adds the same change
+STEP = np.float32(2.0**-9)  # a power of two, so that every CPU adds the same change
 _HEADER = struct.Struct("<BI")  # the version, and a checksum of the start
 
 

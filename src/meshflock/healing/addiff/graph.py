@@ -13,7 +13,7 @@ from meshflock.core.compiled import compiled
 from meshflock.core.errors import InputError
 from meshflock.core.graph import clusters, squared_distance
 from meshflock.core.motion import lengths
-from meshflock.healing.addiff.survivors import Survivors, closing_tree
+from meshflock.healing.addiff.survivors import Survivors, tree_after
 
 FEATURES = 13
 MAX_PAIRS = 500_000  # of linked UAVs and of supernodes, which any 1,000 survivors stay within
@@ -59,7 +59,7 @@ def hybrid_graph(survivors: Survivors) -> HybridGraph:
             f"{len(survivors.links):,} links and {len(sizes):,} clusters make too large a graph for AdDiff-GT. "
             "Use the 'direct' planner."
         )
-    tree = closing_tree(points, goals, survivors.speeds)
+    tree = tree_after(survivors, np.zeros_like(points))
     bridges = tree[labels[tree[:, 0]] != labels[tree[:, 1]]]
     physical, stranger = survivors.links, _nearest_strangers(points, labels)
 

@@ -17,10 +17,12 @@ from meshflock.safety.geometry import TOLERANCE_M, Vector, along, at, closest_ap
 
 TERMS = "connectivity", "manoeuvre", "consistency", "attraction", "spacing"
 STILL = (0.0, 0.0, 0.0)
+CONSISTENCY, ATTRACTION, CROWDING = 1e-4, 0.01, 0.1
+CROWDED = 0.25  # of a link's length
 
 
 class Emphasis(NamedTuple):
-    """The weights that change during an adaptation, and those that do not."""
+    """The parts of the loss that its callers vary."""
 
     haste_m: float
     """The price of one metre more of the longest flight."""
@@ -28,9 +30,6 @@ class Emphasis(NamedTuple):
     """How far inside each limit its penalty begins."""
     thrift: float = 0.01
     """The price of any UAV's metre, against one of the longest flight."""
-    consistency: float = 1e-4
-    attraction: float = 0.01
-    spacing: float = 1.0
 
 
 @compiled
@@ -39,9 +38,11 @@ def loss(survivors: Survivors, legs: Floats, tree: Ints, emphasis: Emphasis) -> 
     gradient, terms = np.zeros_like(legs), np.empty(5)
     terms[0] = _connectivity(survivors, legs, tree, emphasis.cushion_m, gradient)
     terms[1] = _manoeuvre(survivors.speeds, legs, emphasis.haste_m, emphasis.thrift, gradient)
-    terms[2] = _consistency(survivors.links, legs, emphasis.consistency, gradient)
-    terms[3] = _attraction(survivors, legs, tree, emphasis.attraction * emphasis.cushion_m, gradient)
-    terms[4] = _spacing(survivors, legs, emphasis.cushion_m, emphasis.spacing, gradient)
+    terms[2] = _consistency(survivors.links, legs, CONSISTENCY, gradient)
+    terms[3] = _attraction(survivors, legs, tree, ATTRACTION * emphasis.cushion_m, gradient)
+    terms[4] = _crowding(survivors, legs, CROWDING, gradient) + _intrusion(
+        survivors, legs, emphasis.cushion_m, gradient
+    )
     return terms, gradient
 
 
@@ -52,6 +53,15 @@ def widest_excess_m(survivors: Survivors, legs: Floats, tree: Ints, spare_m: flo
     for i, j in tree:
         widest = max(widest, _link(survivors, legs, i, j, spare_m)[1])
     return widest
+
+
+@compiled
+def flights_m(speeds: Floats, legs: Floats) -> Floats:
+    """The length of each survivor's leg, a slow UAV's counted as longer."""
+    flights = np.zeros(len(speeds))
+    for row, speed in enumerate(speeds):
+        flights[row] = norm(at(legs, row)) / speed if speed else 0.0
+    return flights
 
 
 @compiled
@@ -84,10 +94,8 @@ def _connectivity(survivors: Survivors, legs: Floats, tree: Ints, cushion_m: flo
 
 @compiled
 def _manoeuvre(speeds: Floats, legs: Floats, haste_m: float, thrift: float, gradient: Floats) -> float:
-    """A smooth maximum of the flights, a slow UAV's counted as longer, and a little of their sum."""
-    flights = np.zeros(len(speeds))
-    for row, speed in enumerate(speeds):
-        flights[row] = norm(at(legs, row)) / speed if speed else 0.0
+    """A smooth maximum of the flights, and a little of their sum."""
+    flights = flights_m(speeds, legs)
     # The level above which the flights add up to the haste, or zero if they all fall short of it.
     level, before = 0.0, -1.0
     while level > before:
@@ -122,7 +130,7 @@ def _attraction(survivors: Survivors, legs: Floats, tree: Ints, weight_m: float,
     """The distances from the clusters that remain to the middle of them all, which is zero once there is one."""
     count = len(survivors.goals)
     cluster = np.arange(count)
-    for parent, child in tree[::-1]:
+    for parent, child in tree:
         if _link(survivors, legs, parent, child, 0.0)[1] == 0.0:
             cluster[child] = cluster[parent]
     sizes, sums = np.bincount(cluster), np.zeros((count, 3))
@@ -145,7 +153,23 @@ def _attraction(survivors: Survivors, legs: Floats, tree: Ints, weight_m: float,
 
 
 @compiled
-def _spacing(survivors: Survivors, legs: Floats, cushion_m: float, weight: float, gradient: Floats) -> float:
+def _crowding(survivors: Survivors, legs: Floats, weight: float, gradient: Floats) -> float:
+    """Neighbours that end close together, and closer than they began, cover less ground."""
+    total = 0.0
+    for i, j in survivors.links:
+        offset = _link(survivors, legs, i, j, 0.0)[0]
+        began = norm(minus(at(survivors.starts, i), at(survivors.starts, j)))
+        shortfall = min(began, CROWDED * min(survivors.goals[i], survivors.goals[j])) - norm(offset)
+        if shortfall > 0.0:
+            total += weight * shortfall * shortfall / 2
+            push = weight * shortfall / max(norm(offset), TOLERANCE_M)
+            _add(gradient, i, offset, -push)
+            _add(gradient, j, offset, push)
+    return total
+
+
+@compiled
+def _intrusion(survivors: Survivors, legs: Floats, cushion_m: float, gradient: Floats) -> float:
     """How far whole legs intrude on each other's separation, on no-fly zones, and beyond the fence."""
     starts, total = survivors.starts, 0.0
     wanted = survivors.separation_m + min(cushion_m, survivors.separation_m / 2)
@@ -156,19 +180,19 @@ def _spacing(survivors: Survivors, legs: Floats, cushion_m: float, weight: float
             # With no distance to spare, neither leg may lean towards the other UAV.
             for row, sign in ((i, -1.0), (j, 1.0)):
                 lean = max(sign * dot(at(legs, row), offset) / apart, 0.0)
-                total += weight * lean * lean / 2
-                _add(gradient, row, offset, weight * sign * lean / apart)
+                total += lean * lean / 2
+                _add(gradient, row, offset, sign * lean / apart)
             continue
         s, t, between = closest_approach(offset, at(legs, i), at(legs, j))
         intrusion, distance = wanted - norm(between), max(norm(between), TOLERANCE_M)
-        total += weight * intrusion * intrusion / 2
-        _add(gradient, i, between, -weight * intrusion * s / distance)
-        _add(gradient, j, between, weight * intrusion * t / distance)
+        total += intrusion * intrusion / 2
+        _add(gradient, i, between, -intrusion * s / distance)
+        _add(gradient, j, between, intrusion * t / distance)
     for row in range(len(survivors.goals) if len(survivors.zones.corners) else 0):
         if at(legs, row) != STILL:
             zone, fraction, way_back = trespass(survivors.zones, at(starts, row), at(legs, row))
             if zone >= 0:
                 depth = norm(way_back) + cushion_m
-                total += weight * depth * depth / 2
-                _add(gradient, row, way_back, -weight * depth * fraction / norm(way_back))
+                total += depth * depth / 2
+                _add(gradient, row, way_back, -depth * fraction / norm(way_back))
     return total

@@ -12,8 +12,8 @@ from meshflock.core.extras import require_training
 from meshflock.healing.addiff import broadcast
 from meshflock.healing.addiff.graph import hybrid_graph
 from meshflock.healing.addiff.library import Library, open_library
-from meshflock.healing.addiff.schedule import FROM_META, FROM_SCRATCH
-from meshflock.healing.addiff.survivors import survivors_of
+from meshflock.healing.addiff.schedule import FROM_META, FROM_SCRATCH, Schedule
+from meshflock.healing.addiff.survivors import can_improve, survivors_of
 from meshflock.healing.problem import Problem
 
 LIBRARY_VARIABLE = "MESHFLOCK_ADDIFF_LIBRARY"
@@ -24,6 +24,7 @@ class AdDiffGT:
     """A `LearnedPlanner`. Its plan is the network's output and nothing else."""
 
     meta_learned: bool = True
+    schedule: Schedule = FROM_META
     folder: Path | None = None
     """Of the library. By default the one that the environment names, or else the one that comes with meshflock."""
 
@@ -34,21 +35,25 @@ class AdDiffGT:
     def start(self, problem: Problem) -> Singles:
         return self.library.start(int((~problem.lost).sum())) if self.meta_learned else self.library.untrained
 
+    def require_adaptation(self) -> None:
+        """Raise InputError unless this machine has the library and PyTorch, which is not imported."""
+        require_training("adapting AdDiff-GT", "torch_geometric")
+        _ = self.library
+
     def adapt(self, problem: Problem) -> bytes:
         start = self.start(problem)
-        if not _has_work(problem):
+        if not can_improve(problem):
             return broadcast.encode(start, start)
-        require_training("adapting AdDiff-GT", "torch_geometric")
+        self.require_adaptation()
         from meshflock.healing.addiff.adaptation import adapt
 
-        schedule = FROM_META if self.meta_learned else FROM_SCRATCH
-        return broadcast.encode(start, adapt(problem, self.library, start, schedule).weights)
+        return broadcast.encode(start, adapt(problem, self.library, start, self.schedule).weights)
 
     def infer(self, problem: Problem, weights: bytes) -> Floats:
         """Raises ValueError for bytes that `adapt` did not make from the same library."""
         adapted = broadcast.decode(self.start(problem), weights)
         targets = np.array(problem.positions, np.float64)
-        if _has_work(problem):
+        if can_improve(problem):
             targets[~problem.lost] += self.library.legs(hybrid_graph(survivors_of(problem)), adapted)
         return targets
 
@@ -56,8 +61,4 @@ class AdDiffGT:
         return self.infer(problem, self.adapt(problem))
 
 
-def _has_work(problem: Problem) -> bool:
-    return bool(problem.free.any()) and problem.lower_bound_s > 0.0
-
-
-meta_adapted, from_scratch = AdDiffGT(), AdDiffGT(meta_learned=False)
+meta_adapted, from_scratch = AdDiffGT(), AdDiffGT(meta_learned=False, schedule=FROM_SCRATCH)

@@ -1,13 +1,12 @@
 """The network as an ONNX graph whose weights are an input, so that one export serves every adaptation."""
 
-from typing import Any
-
 import torch
 from torch import Tensor
 
 from meshflock.healing.addiff.graph import hybrid_graph
 from meshflock.healing.addiff.network import Inputs, Network, random_weights
 from meshflock.healing.addiff.survivors import survivors_of
+from meshflock.training.export import to_onnx
 from meshflock.training.healing.scenarios import scenario
 
 
@@ -26,17 +25,4 @@ def exported_network() -> bytes:
     graph = hybrid_graph(survivors_of(scenario(20, 20, 0, 0)))
     example = random_weights(0), *(torch.from_numpy(getattr(graph, name)) for name in Inputs._fields)
     free = torch.export.Dim.DYNAMIC
-    program = torch.onnx.export(
-        _Forward().eval(),
-        example,
-        dynamic_shapes=(None, {0: free}, {1: free}, {0: free}, {0: free}, {0: free}),
-        dynamo=True,
-        opset_version=18,
-        verbose=False,
-    )
-    assert program is not None
-    model: Any = program.model_proto
-    # The exporter's notes hold source paths and stack traces.
-    for part in model, model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.value_info:
-        part.ClearField("metadata_props")
-    return bytes(model.SerializeToString())
+    return to_onnx(_Forward(), example, dynamic_shapes=(None, {0: free}, {1: free}, {0: free}, {0: free}, {0: free}))

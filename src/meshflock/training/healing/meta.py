@@ -9,12 +9,13 @@ import torch
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
+from meshflock.core.errors import InputError
 from meshflock.core.progress import Progress, silent
 from meshflock.healing.addiff.graph import hybrid_graph
 from meshflock.healing.addiff.library import write_library
 from meshflock.healing.addiff.loss import TERMS, Emphasis, loss, widest_excess_m
 from meshflock.healing.addiff.network import Inputs, Network, inputs_of, one_thread, random_weights
-from meshflock.healing.addiff.survivors import Survivors, closing_tree, survivors_of
+from meshflock.healing.addiff.survivors import Survivors, survivors_of, tree_after, with_obstacles
 from meshflock.training.checkpoints import Checkpoint
 from meshflock.training.healing.export import exported_network
 from meshflock.training.healing.scenarios import scenario
@@ -33,6 +34,10 @@ RECENT, USES = 256, 2  # an episode draws among the latest scenarios, each of wh
 
 def train(out: Path, episodes: int, seed: int = 0, device: str = "cpu", progress: Progress = silent) -> None:
     """Write a library to `out`, resuming from its checkpoint. `episodes` are those of the shared stage."""
+    try:
+        torch.zeros(1).to(device).item()
+    except (RuntimeError, AssertionError, ImportError):
+        raise InputError(f"PyTorch cannot use the device {device!r} here. Give one that it has, such as cpu.") from None
     untrained = random_weights(seed)
     state = torch.nn.ParameterDict({"weights": untrained.clone(), "starts": untrained.repeat(1 + len(BANDS), 1)})
     weights, starts = state.to(device)["weights"], state["starts"].detach()
@@ -87,10 +92,9 @@ class _Tasks:
 
     def _gradient(self, weights: Tensor, survivors: Survivors, inputs: Inputs) -> tuple[Tensor, dict[str, float]]:
         weights, count, gap_m = weights.detach().requires_grad_(), len(survivors.goals), survivors.gap_m
-        output, legs = self._network(weights, inputs), np.zeros_like(survivors.starts)
-        legs[:count] = output.detach().cpu().numpy()
-        tree = closing_tree((survivors.starts + legs)[:count], survivors.goals, survivors.speeds)
-        cushion_m = CUSHION * gap_m
+        output = self._network(weights, inputs)
+        legs = with_obstacles(survivors, output.detach().cpu().numpy())
+        tree, cushion_m = tree_after(survivors, legs[:count]), CUSHION * gap_m
         terms, pull = loss(survivors, legs, tree, Emphasis(HASTE * cushion_m, cushion_m, THRIFT))
         (gradient,) = torch.autograd.grad(output, weights, torch.from_numpy(pull[:count] / gap_m**2).to(output))
         figures = dict(zip(TERMS, terms / gap_m**2, strict=True))
