@@ -37,7 +37,7 @@ def _figure(trials: Trials) -> graph_objects.Figure:
         kept = mean(trials.values(method, "dispersion_kept"))
         draw(3, method, colour, x=[mean(steps).value], y=[kept.value], mode="markers", marker_size=11)
     for column, (across, up) in enumerate(_AXES, 1):
-        figure.update_xaxes(title=across, type="linear" if column == 1 else "log", col=column)
+        figure.update_xaxes(title=across, type="log" if column == 2 else "linear", col=column)
         figure.update_yaxes(title=up, type="log" if column == 1 else "linear", col=column)
     figure.update_layout(title=f"{trials.size} UAVs, {trials.damage} damage", template="plotly_white", height=420)
     return figure
