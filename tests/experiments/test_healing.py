@@ -36,6 +36,9 @@ class Learned:
     def __init__(self, dives):
         self.dives = dives
 
+    def require_adaptation(self):
+        pass
+
     def adapt(self, problem):
         return bytes(10_000)
 

@@ -136,7 +136,7 @@ def test_the_second_path_is_given_up_before_the_margin():
 
 def test_a_learned_planner_adapts_once_and_its_safe_plan_never_reaches_the_direct_planner(plan_with, monkeypatch):
     class Idle:
-        adapt = infer = asked = 0
+        require_adaptation = adapt = infer = asked = 0
 
         def __call__(self, problem):
             self.asked += 1

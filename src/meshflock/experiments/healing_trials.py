@@ -67,6 +67,9 @@ class Design:
             raise InputError("a share of losses is out of bounds. Give percentages above 0 and below 100.")
         if trained := [name for name in names if name in TRAINED]:
             require_training(f"unless --methods leaves it out, the baseline {trained[0]!r}", "torch_geometric")
+        for name in set(names) - set(BASELINES):
+            if isinstance(planner := plugins.load("healing_planners", name), LearnedPlanner):
+                planner.require_adaptation()
         kinds = cast(list[Damage], list(dict.fromkeys(damages)))
         return cls(list(dict.fromkeys(map(int, sizes))), names, kinds, percents, cases, slow_cases, seed)
 

@@ -15,7 +15,7 @@ from meshflock.healing import request
 from meshflock.healing.baselines.catalog import prepared
 from meshflock.healing.baselines.flight import Incident, fly
 from meshflock.healing.planning import Plan, measured_plan, plan_healing
-from meshflock.healing.problem import Problem
+from meshflock.healing.problem import LearnedPlanner, Problem
 from meshflock.safety.checker import Rules
 from meshflock.scenario.formation import Formation, link_margin
 from meshflock.scenario.healers import BASELINES
@@ -203,6 +203,10 @@ def _flown(problem: Problem, method: str, survivors: list[str]) -> Healing:
 
 
 def _load_code(method: str) -> None:
-    """Plan for two UAVs, so that `planning_s` times planning alone."""
+    """Plan for two UAVs, so that `planning_s` times planning alone. A user's own planner is not troubled."""
     nobody = np.zeros(2, np.bool_)
-    plan_healing(Problem(np.eye(2, 3), nobody, nobody, 1.0, 0.0, Rules(0.1, 0.0, 1.0)), method)
+    pair = Problem(np.eye(2, 3), nobody, nobody, 1.0, 0.0, Rules(0.1, 0.0, 1.0))
+    if method == "direct":
+        plan_healing(pair, method)
+    elif isinstance(planner := plugins.load("healing_planners", method), LearnedPlanner):
+        planner(pair)

@@ -93,6 +93,9 @@ Planner = Callable[[Problem], Floats]
 class LearnedPlanner(Protocol):
     """A planner in two halves: the station adapts weights and broadcasts them, and each UAV runs a forward pass."""
 
+    def require_adaptation(self) -> None:
+        """Raise InputError if this machine lacks what `adapt` needs. Nothing heavy is imported."""
+
     def adapt(self, problem: Problem) -> bytes:
         """The weights for this problem, as they go on the air."""
 
