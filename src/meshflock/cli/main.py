@@ -1,5 +1,7 @@
 """The `meshflock` command. Each subcommand imports what it needs when it runs, so that all of them start quickly."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -13,6 +15,9 @@ for module in "missions", "check", "heal", "dissemination", "relay", "bench", "h
 
 
 def main() -> None:
+    # Numba creates a great many objects as it loads. Sweeping them again and again, and at exit, takes 0.4 s.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except MeshflockError as error:
