@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from meshflock.agents.legs import learned_planner
 from meshflock.core import plugins
 from meshflock.core.errors import BackendError, InputError
 from meshflock.core.folders import claimed
@@ -73,6 +74,8 @@ def run(
     began, folder = time.perf_counter(), None if out is None else Path(out)
     if keep_received and folder is None:
         raise InputError("received files need a folder to be kept in. Give `out`.")
+    if planner := learned_planner(scenario.settings.heal.method):
+        planner.require_adaptation()
     fly: Backend = plugins.load("backends", backend)
     world, interruption = World(scenario, folder / RECEIVED if folder and keep_received else None), _Interruption()
 
