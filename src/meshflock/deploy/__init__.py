@@ -1,0 +1,1 @@
+"""Real vehicles: PX4 over MAVLink."""
