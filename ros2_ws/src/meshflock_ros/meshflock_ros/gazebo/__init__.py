@@ -1,0 +1,1 @@
+"""Flies the vehicles in Gazebo Harmonic."""

@@ -1,0 +1,1 @@
+"""What runs inside the Gazebo server, in its own Python."""
