@@ -23,6 +23,7 @@ from meshflock.scenario.fields import (
 )
 from meshflock.scenario.forms import Grid, Listed, Scattered, form_of_formation
 from meshflock.scenario.limits import MAX_EVENT_S, MAX_TIME_LIMIT_S, MAX_UAVS
+from meshflock.scenario.px4_settings import Px4
 from meshflock.scenario.relay_settings import Relay
 
 Corners = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Field(max_length=1000)]
@@ -140,3 +141,4 @@ class Settings(Section):
     faults: Annotated[tuple[Fault, ...], Field(max_length=10_000)] = ()
     safety: Safety = Safety()
     relay: Relay | None = None
+    px4: Px4 = Px4()
