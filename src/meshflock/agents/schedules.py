@@ -9,24 +9,35 @@ from meshflock.agents.briefing import Briefing
 from meshflock.agents.snapshot import Snapshot
 from meshflock.core import plugins
 from meshflock.dissemination.colouring import colouring
-from meshflock.dissemination.policies import Knowledge, Policy, by_id
+from meshflock.dissemination.policies import by_id
+from meshflock.dissemination.policy import COLD_METHOD, Knowledge, NeedsSnapshotError, Policy, PolicyMaker
 from meshflock.dissemination.schedule import Layout, Schedule
 
 
 class Schedules(NamedTuple):
     beacons: Schedule
-    data: Schedule
+    data: Policy
+    method: str
+    """The name of `data`."""
+
+
+def _schedules(method: str, known: Knowledge, beacons: Schedule) -> Schedules:
+    make: PolicyMaker = plugins.load("policies", method)
+    policy = make(known)
+    return Schedules(beacons, policy.answered_in(beacons) if isinstance(policy, Schedule) else policy, method)
 
 
 # Pure, so agents that share a process may share the result.
 @functools.lru_cache(maxsize=8)
 def derive_schedules(briefing: Briefing, snapshot: Snapshot | None) -> Schedules:
-    """With no snapshot yet, UAVs take turns, and no turn promises a listener."""
+    """With no snapshot yet, beacons go by turns that promise no listener, and a method that needs one stands back."""
     if snapshot is None:
-        turns = by_id(Knowledge(briefing.uavs))
-        return Schedules(turns, turns)
+        known = Knowledge(briefing.uavs)
+        try:
+            return _schedules(briefing.policy, known, by_id(known))
+        except NeedsSnapshotError:
+            return _schedules(COLD_METHOD, known, by_id(known))
     rows = np.flatnonzero(~snapshot.lost)
-    layout = Layout(rows, snapshot.positions[rows], np.full(len(rows), briefing.radio.range_m), briefing.doubt_m)
+    layout = Layout(rows, snapshot.positions[rows], briefing.ranges_m[rows], briefing.doubt_m)
     beacons = colouring(layout)
-    policy: Policy = plugins.load("policies", briefing.policy)
-    return Schedules(beacons, policy(Knowledge(briefing.uavs, layout, beacons)).answered_in(beacons))
+    return _schedules(briefing.policy, Knowledge(briefing.uavs, layout, beacons), beacons)

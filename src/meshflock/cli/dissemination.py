@@ -1,12 +1,15 @@
 """The commands about spreading data."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from meshflock.cli.apps import app
-from meshflock.cli.common import AsJson, FormationFile, Range, Seed, finish, split_ids
+from meshflock.cli.apps import app, train
+from meshflock.cli.common import AsJson, FormationFile, Out, Range, Seed, finish, new_folder, split_ids
+from meshflock.core.extras import require_training
 from meshflock.core.wording import counted
+from meshflock.training.dissemination.settings import FIELD, Settings
 
 
 @app.command()
@@ -19,7 +22,7 @@ def disseminate(
     ] = "coded",
     start: Annotated[Literal["known", "cold"], typer.Option(help="Whether UAVs know the formation.")] = "known",
     method: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The policy.", show_default="schedule; turns if cold")
+        str | None, typer.Option(metavar="NAME", help="The policy.", show_default="schedule; gnn if cold")
     ] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -35,3 +38,46 @@ def disseminate(
     cost = f"{counted(result.slots, 'slot')} and {counted(sum(map(len, result.phases)), 'frame')}"
     line = f"{cost} for {counted(len(ids), 'packet')} ({result.method}, {payload})."
     finish(as_json, result.as_json(), [line], result.reason)
+
+
+@train.command("dissemination")
+def train_dissemination(
+    out: Out = None,
+    imitation_rounds: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Rounds of imitating the teacher.")
+    ] = Settings.imitation_rounds,
+    ppo_rounds: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Rounds of PPO after that.")
+    ] = Settings.ppo_rounds,
+    episodes: Annotated[int, typer.Option(metavar="N", min=1, max=2000, help="Episodes a round.")] = Settings.episodes,
+    field: Annotated[int, typer.Option(metavar="N", min=0, max=16, help="The receptive field.")] = FIELD,
+    width: Annotated[int, typer.Option(metavar="N", min=1, max=1024, help="Units a layer.")] = Settings.width,
+    addresses: Annotated[
+        bool, typer.Option("--addresses", help="The paper's protocol: pick a receiver, which answers.")
+    ] = False,
+    varied: Annotated[
+        bool, typer.Option("--varied/--paper", help="Swarms of all kinds, or the paper's 20 UAVs with 10 packets.")
+    ] = True,
+    teacher: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A policy.safetensors to imitate.", show_default="an oracle")
+    ] = None,
+    start: Annotated[Path | None, typer.Option(metavar="FILE", help="A policy.safetensors to go on from.")] = None,
+    step: Annotated[float, typer.Option(metavar="X", min=0, max=1, help="PPO's first step size.")] = Settings.step,
+    device: Annotated[Literal["cpu", "cuda"], typer.Option(help="Where the networks learn.")] = "cpu",
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Train the graph network that decides who sends, by imitation and then PPO."""
+    require_training("training the dissemination policy", "torch_geometric", "onnxscript", "tensorboard")
+    from meshflock.cli.studies import progress_bars
+    from meshflock.training.dissemination import run
+
+    out = out or new_folder("train-dissemination")
+    settings = Settings(
+        imitation_rounds, ppo_rounds, episodes, field, width, addresses, varied, teacher, start, step, seed
+    )
+    with progress_bars() as progress:
+        last = run.train(settings, out, device, progress)
+    model = (out / run.POLICY).with_suffix(".onnx").resolve()
+    lines = [f"Model: {model}", f"Curves: tensorboard --logdir {out / run.CURVES}"]
+    finish(as_json, {"model": str(model), "last_round": last}, lines)

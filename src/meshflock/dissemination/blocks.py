@@ -1,26 +1,29 @@
-"""Where decoded bytes live. The back end supplies the store, so agents do no I/O."""
+"""Where whole generations live. The back end supplies the store, so agents do no I/O, and it outlives a restart."""
 
-import hashlib
-from typing import Protocol
+from typing import NamedTuple, Protocol
+
+
+class Kept(NamedTuple):
+    """A generation that a UAV has in whole."""
+
+    row: int
+    key: int
+    generations: int
+    """Of its file."""
+    own: bool
+    """Whether the UAV is the file's source."""
+    handle: int
 
 
 class BlockStore(Protocol):
-    def put(self, block: bytes) -> bytes:
-        """Keep a block, and return the handle that gets it back."""
+    def put(self, block: bytes) -> int:
+        """Keep a block, and return the handle that gets it back. It is never 0."""
 
-    def get(self, handle: bytes) -> bytes: ...
+    def get(self, handle: int) -> bytes: ...
 
+    def remember(self, kept: Kept) -> None: ...
 
-class MemoryStore:
-    """Addressed by content, so a block that many hosted UAVs decode is held once."""
+    def forget(self, row: int, keys: range) -> None: ...
 
-    def __init__(self) -> None:
-        self._blocks: dict[bytes, bytes] = {}
-
-    def put(self, block: bytes) -> bytes:
-        handle = hashlib.sha256(block).digest()
-        self._blocks.setdefault(handle, block)
-        return handle
-
-    def get(self, handle: bytes) -> bytes:
-        return self._blocks[handle]
+    def recall(self, rows: range) -> list[Kept]:
+        """All that is remembered of these UAVs."""

@@ -1,20 +1,18 @@
-"""A short schedule that takes a packet from every UAV to every other, found greedily.
+"""A short schedule that takes a packet from every UAV to every other, if a frame carries all that its sender holds.
 
-It pretends that each UAV holds one packet of its own, so it needs no knowledge of who really holds what. Its cost grows
-with the cube of the swarm's size.
+It pretends that each UAV holds one packet of its own, so it needs no knowledge of who really holds what.
 """
 
 import numpy as np
 
-from meshflock.core.arrays import Bools, Floats, Ints
+from meshflock.core.arrays import Bools, Floats
 from meshflock.core.compiled import compiled
 from meshflock.core.draws import mix, uniform
-from meshflock.dissemination.schedule import Layout, Schedule
-from meshflock.radio.sinr import headroom, strength
+from meshflock.dissemination.senders import Gains, improve, sources
 
 _NOISE = 0.1
-_WORK_BUDGET = 4_000_000  # tries, times the cube of the size
-_MOST_TRIES = 16
+_WORK_BUDGET = 2_000_000  # tries, times the cube of the size
+_MOST_TRIES = 8
 
 
 @compiled
@@ -37,69 +35,21 @@ def _worth(has: Bools, bearable: Floats, key: int) -> Floats:
     return worth
 
 
-@compiled
-def _best_senders(worth: Floats, signal: Floats, bearable: Floats) -> tuple[Bools, Ints]:
-    """Add senders while the decoded worth rises. Returns them, and whom each UAV then decodes (-1 for nobody)."""
-    count = len(worth)
-    sending, source, heard, total = np.zeros(count, np.bool_), np.full(count, -1, np.int64), np.zeros(count), 0.0
-    spare = np.zeros(count)
+def _one_try(gains: Gains, attempt: int) -> list[Bools]:
+    has = np.eye(len(gains.signal), dtype=np.bool_)
+    turns: list[Bools] = []
     while True:
-        best = -1
-        for candidate in range(count):
-            if sending[candidate]:
-                continue
-            gain = 0.0
-            for uav in range(count):
-                if sending[uav] or uav == candidate:
-                    continue
-                if heard[uav] <= bearable[candidate, uav]:
-                    gain += worth[candidate, uav]
-                elif source[uav] >= 0 and signal[candidate, uav] <= spare[uav]:
-                    gain += worth[source[uav], uav]
-            if gain > total:
-                best, total = candidate, gain
-        if best < 0:
-            return sending, source
-        sending[best] = True
-        for uav in range(count):
-            spare[uav] -= signal[best, uav]
-            if not sending[uav] and heard[uav] <= bearable[best, uav]:
-                source[uav], spare[uav] = best, bearable[best, uav] - heard[uav]
-            elif sending[uav] or spare[uav] < 0.0:
-                source[uav] = -1
-            heard[uav] += signal[best, uav]
-
-
-@compiled
-def _channel(positions: Floats, ranges_m: Floats, doubt_m: float, usable: Bools) -> tuple[Floats, Floats]:
-    """For each sender and listener: the signal at its strongest, and the interference that it bears at its weakest."""
-    signal, bearable = np.empty(usable.shape), np.full(usable.shape, -1.0)
-    for sender in range(len(positions)):
-        for listener in range(len(positions)):
-            signal[sender, listener] = strength(positions, sender, listener, ranges_m, -doubt_m)
-            if usable[sender, listener]:
-                bearable[sender, listener] = headroom(strength(positions, sender, listener, ranges_m, doubt_m))
-    return signal, bearable
-
-
-def _one_try(signal: Floats, bearable: Floats, attempt: int) -> list[Ints]:
-    has = np.eye(len(signal), dtype=np.bool_)
-    turns: list[Ints] = []
-    while True:
-        sending, source = _best_senders(_worth(has, bearable, mix(attempt, len(turns))), signal, bearable)
+        sending = np.zeros(len(has), np.bool_)
+        improve(_worth(has, gains.bearable, mix(attempt, len(turns))), gains, sending)
         if not sending.any():
             return turns
-        turns.append(sending.nonzero()[0])
+        turns.append(sending)
+        source = sources(gains, sending)[0]
         has[source >= 0] |= has[source[source >= 0]]
 
 
-def gossip(layout: Layout, beacons: Schedule | None) -> Schedule:
-    """With `beacons`, it relies only on links over which the listener's beacon gets back to the sender."""
-    count = len(layout.rows)
-    usable = np.full((count, count), beacons is None)
-    if beacons:
-        speakers, listeners = layout.rows.searchsorted(beacons.pairs.T)
-        usable[listeners, speakers] = True
-    signal, bearable = _channel(layout.positions, layout.ranges_m, layout.doubt_m, usable)
+def gossip(gains: Gains) -> Bools:
+    """Who sends in each phase: the best of a few greedy tries."""
+    count = len(gains.signal)
     tries = max(1, min(_WORK_BUDGET // max(count, 1) ** 3, _MOST_TRIES))
-    return Schedule.of(layout, min((_one_try(signal, bearable, attempt) for attempt in range(tries)), key=len))
+    return np.array(min((_one_try(gains, attempt) for attempt in range(tries)), key=len), np.bool_).reshape(-1, count)

@@ -6,7 +6,7 @@ a UAV does may depend on it: walk the columns in `by_key` order.
 
 import numpy as np
 
-from meshflock.core.arrays import NO_ROWS, Bytes, Ints, with_room
+from meshflock.core.arrays import NO_ROWS, Bytes, Ints, Words, with_room
 from meshflock.core.compiled import compiled
 from meshflock.core.draws import mix
 from meshflock.dissemination.blocks import BlockStore
@@ -15,6 +15,16 @@ from meshflock.dissemination.coding import extend_basis, fingerprint, recode, so
 RANK_SHIFT = 24
 """A state is the rank, shifted by this, over a fingerprint of the space held; that is 0 at full rank."""
 _NO_DECODER = -1
+Ledger = tuple[Ints, Ints, Words]
+
+
+@compiled
+def _set_state(ledger: Ledger, uav: int, column: int, key: int, now: int) -> None:
+    state, totals, sketches = ledger
+    before, state[uav, column] = state[uav, column], now
+    totals[uav, 0] += (now >> RANK_SHIFT) - (before >> RANK_SHIFT)
+    totals[uav, 1] ^= (mix(key, before) if before else 0) ^ (mix(key, now) if now else 0)
+    sketches[uav] |= np.uint64(1) << np.uint64(mix(key, 0) % 64)
 
 
 @compiled
@@ -24,14 +34,15 @@ def _absorb(
     row_heard: Ints,
     hearer: Ints,
     sizes: Ints,
-    state: Ints,
+    keys: Ints,
+    ledger: Ledger,
     decoder: Ints,
     free: Ints,
     bases: Bytes,
     kept: Bytes,
 ) -> tuple[Ints, int]:
     """Returns the state after each reception (0 if it brought nothing new) and how many free decoders were taken."""
-    after, taken = np.zeros(len(hearer), np.int64), 0
+    state, after, taken = ledger[0], np.zeros(len(hearer), np.int64), 0
     for k, uav in enumerate(hearer):
         row, column = rows[row_heard[k]], columns[row_heard[k]]
         rank, size = state[uav, column] >> RANK_SHIFT, sizes[column]
@@ -47,19 +58,9 @@ def _absorb(
             for byte in range(len(row)):
                 copy[byte] = row[byte]
             space = 0 if rank + 1 == size else fingerprint(bases[own], size) % (1 << RANK_SHIFT)
-            state[uav, column] = after[k] = (rank + 1) << RANK_SHIFT | space
+            after[k] = (rank + 1) << RANK_SHIFT | space
+            _set_state(ledger, uav, column, keys[column], after[k])
     return after, taken
-
-
-@compiled
-def _tally(state: Ints, keys: Ints, uavs: Ints, totals: Ints) -> None:
-    for uav in uavs:
-        packets = digest = 0
-        for column, key in enumerate(keys):
-            if state[uav, column]:
-                packets += state[uav, column] >> RANK_SHIFT
-                digest ^= mix(key, state[uav, column])
-        totals[uav, 0], totals[uav, 1] = packets, digest
 
 
 class Holdings:
@@ -74,7 +75,10 @@ class Holdings:
         self.state = np.zeros((hosted, 0), np.int64)
         self.totals = np.zeros((hosted, 2), np.int64)
         """For each UAV: the packets that it holds, and a digest that is equal where UAVs hold the same."""
-        self._handles: dict[tuple[int, int], bytes] = {}
+        self.sketches = np.zeros(hosted, np.uint64)
+        """For each UAV, a bit for each generation that it has held any part of. Many generations share a bit."""
+        self.handles = np.zeros((hosted, 0), np.int64)
+        """In the block store, of each whole generation; otherwise 0."""
         self._decoder = np.zeros((hosted, 0), np.int64)
         self._free = NO_ROWS
         self._bases = np.zeros((0, width, width), np.uint8)
@@ -85,37 +89,25 @@ class Holdings:
         known = self._column_of
         columns = np.array([known.setdefault(key, len(known)) for key in keys], np.int64)
         if len(known) > len(self.keys):
-            self.keys = np.array(list(known), np.int64)
-            self.by_key = self.keys.argsort()
+            self.keys = np.fromiter(known, np.int64, len(known))
+            self.by_key = self.keys.argsort(kind="stable")
             self.sizes = with_room(self.sizes, len(known))
-            self.state = with_room(self.state, 0, len(known))
+            self.state, self.handles = (with_room(each, 0, len(known)) for each in (self.state, self.handles))
             self._decoder = with_room(self._decoder, 0, len(known), fill=_NO_DECODER)
         return columns
 
-    def put(self, uav: int, column: int, packets: bytes) -> None:
-        """The UAV now has the whole generation."""
-        self._release(uav, column)
-        self._handles[uav, column] = self._store.put(packets)
-        self.sizes[column] = len(packets) // self.payload_bytes
-        self.state[uav, column] = self.sizes[column] << RANK_SHIFT
-        self._retally(np.array([uav]))
-
-    def get(self, uav: int, column: int) -> bytes:
-        return self._store.get(self._handles[uav, column])
-
-    def has(self, uav: int, column: int) -> bool:
-        return (uav, column) in self._handles
+    def put(self, uav: int, column: int, handle: int) -> None:
+        """The UAV now has the whole generation, which is in the store."""
+        self.sizes[column] = size = len(self._store.get(handle)) // self.payload_bytes
+        self._replace(uav, column, handle, size << RANK_SHIFT)
 
     def forget(self, uav: int, column: int) -> None:
-        self._release(uav, column)
-        self._handles.pop((uav, column), None)
-        self.state[uav, column] = 0
-        self._retally(np.array([uav]))
+        self._replace(uav, column, 0, 0)
 
     def recode(self, uav: int, column: int, key: int, out: Bytes) -> None:
         """Fill `out` with a random combination of what the UAV holds."""
-        if self.has(uav, column):
-            rows = np.frombuffer(self.get(uav, column), np.uint8).reshape(-1, self.payload_bytes)
+        if handle := int(self.handles[uav, column]):
+            rows = np.frombuffer(self._store.get(handle), np.uint8).reshape(-1, self.payload_bytes)
         else:
             rows = self._kept[self._decoder[uav, column], : self.state[uav, column] >> RANK_SHIFT]
             rows.flags.writeable = False  # like the branch above, so that one compiled version serves both
@@ -131,22 +123,27 @@ class Holdings:
             self._bases, self._kept = (with_room(pool, had + len(hearer)) for pool in (self._bases, self._kept))
             self._free = np.append(self._free, np.arange(had, len(self._bases)))
         pools = self._decoder, self._free, self._bases, self._kept
-        after, taken = _absorb(rows, columns, row_heard, hearer, self.sizes, self.state, *pools)
+        after, taken = _absorb(rows, columns, row_heard, hearer, self.sizes, self.keys, self._ledger, *pools)
         self._free = self._free[taken:]
         new, column_heard = after.nonzero()[0], columns[row_heard]
         full = (after >> RANK_SHIFT == self.sizes[column_heard]).nonzero()[0]
         completed = list(zip(hearer[full].tolist(), column_heard[full].tolist(), strict=True))
         for uav, column in completed:
-            self.put(
-                uav, column, solve(self._kept[self._decoder[uav, column], : self.sizes[column]], self.width).tobytes()
-            )
-        self._retally(hearer[new])
+            packets = solve(self._kept[self._decoder[uav, column], : self.sizes[column]], self.width)
+            self._release(uav, column)
+            self.handles[uav, column] = self._store.put(packets.tobytes())
         return new, completed
+
+    def _replace(self, uav: int, column: int, handle: int, state: int) -> None:
+        self._release(uav, column)
+        self.handles[uav, column] = handle
+        _set_state(self._ledger, uav, column, int(self.keys[column]), state)
 
     def _release(self, uav: int, column: int) -> None:
         if self._decoder[uav, column] != _NO_DECODER:
             self._free = np.append(self._decoder[uav, column], self._free)
             self._decoder[uav, column] = _NO_DECODER
 
-    def _retally(self, uavs: Ints) -> None:
-        _tally(self.state, self.keys, uavs, self.totals)
+    @property
+    def _ledger(self) -> Ledger:
+        return self.state, self.totals, self.sketches

@@ -1,38 +1,39 @@
-"""Policies say who sends in each data phase. They are found by name in the entry point group `meshflock.policies`."""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+"""The policies that are fixed schedules."""
 
 import numpy as np
 
-from meshflock.core.errors import InputError
 from meshflock.dissemination.colouring import colouring
 from meshflock.dissemination.gossip import gossip
-from meshflock.dissemination.schedule import Layout, Schedule, Turn
+from meshflock.dissemination.policy import Knowledge
+from meshflock.dissemination.rehearsal import rehearsed
+from meshflock.dissemination.schedule import Schedule, Turn
+from meshflock.dissemination.senders import channel_gains
+from meshflock.dissemination.shortening import shortened
 
-LARGEST_GOSSIP = 200
-
-
-@dataclass(frozen=True)
-class Knowledge:
-    """What every UAV knows before it has heard a frame."""
-
-    uavs: int
-    layout: Layout | None = None
-    """None on a cold start."""
-    beacons: Schedule | None = None
-
-
-Policy = Callable[[Knowledge], Schedule]
+LARGEST_SEARCH = 200
+"""A search costs about the cube of the swarm's size, so a larger swarm gets a colouring."""
+_REHEARSALS = 160
 
 
 def from_snapshot(known: Knowledge) -> Schedule:
     """UAVs far enough apart send at once."""
-    if known.layout is None:
-        raise InputError("the method 'schedule' needs the snapshot, which a cold start lacks. Choose 'turns'.")
-    if len(known.layout.rows) <= LARGEST_GOSSIP:
-        return gossip(known.layout, known.beacons)
-    return known.beacons or colouring(known.layout)
+    layout, beacons = known.snapshot_for("schedule"), known.beacons
+    if len(layout.rows) > LARGEST_SEARCH:
+        return beacons or colouring(layout)
+    gains = channel_gains(layout.positions, layout.ranges_m, layout.doubt_m)
+    if beacons:
+        # A link is of use only if the listener's beacon gets back to say what it lacks.
+        speakers, listeners = layout.rows.searchsorted(beacons.pairs.T)
+        unanswered = np.ones(gains.bearable.shape, np.bool_)
+        unanswered[listeners, speakers] = False
+        gains.bearable[unanswered] = -1.0
+    if known.packets is None:
+        sending = gossip(gains)
+    elif known.payload == "bundle":
+        sending = shortened(gains, gossip(gains))
+    else:
+        sending = rehearsed(gains, known.packets, _REHEARSALS)
+    return Schedule.of(layout, [np.flatnonzero(senders) for senders in sending])
 
 
 def by_id(known: Knowledge) -> Schedule:

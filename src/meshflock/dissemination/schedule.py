@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshflock.core.arrays import NO_ROWS, Floats, Ints
+from meshflock.dissemination.local import ANYONE, SILENT, LocalTables
 from meshflock.radio.sinr import decoded_sender
 
 
@@ -37,6 +38,7 @@ class Schedule:
     """Turns that repeat."""
 
     turns: Sequence[Turn]
+    reads_rows = False
 
     @classmethod
     def of(cls, layout: Layout, senders_by_turn: Sequence[Ints]) -> "Schedule":
@@ -54,6 +56,12 @@ class Schedule:
 
     def turn(self, number: int) -> Turn:
         return self.turns[number % len(self.turns)]
+
+    def choose(self, phase: int, tables: LocalTables, uavs: Ints) -> Ints:
+        """A UAV that holds nothing lets its turn pass."""
+        sending = np.zeros(tables.uavs, np.bool_)
+        sending[self.turn(phase).senders] = True
+        return np.where(sending[tables.ids[uavs]] & (tables.held[uavs] > 0), ANYONE, SILENT)
 
     @cached_property
     def pairs(self) -> Ints:

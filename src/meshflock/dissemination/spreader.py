@@ -1,6 +1,7 @@
-"""Spreads files for a batch of UAVs: turns files into packets and beacons' tables, and those back into files."""
+"""Spreads files for a batch of UAVs: turns files into packets and beacons' accounts, and those back into files."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,13 @@ from numpy.typing import NDArray
 from meshflock.core.arrays import Ints
 from meshflock.core.draws import mix, stream
 from meshflock.dissemination import files
-from meshflock.dissemination.blocks import BlockStore
+from meshflock.dissemination.blocks import BlockStore, Kept
 from meshflock.dissemination.holdings import Holdings
-from meshflock.dissemination.tables import ENTRY, Tables
+from meshflock.dissemination.tables import ENTRY, SPAN, Tables
 
 GENERATION_PACKETS = 32
+MOST_IN_FLIGHT = 64
+"""A UAV has at most this many generations of one file half decoded, which bounds its memory."""
 _ENTRIES_A_PACKET = 4  # the packet's own generation, then news of others
 _PACKET_HEAD = [("entries", ENTRY, _ENTRIES_A_PACKET), ("generations", "<u4"), ("size", "u1")]
 
@@ -36,10 +39,11 @@ class Told(NamedTuple):
 class Arrival(NamedTuple):
     uav: int
     name: str
-    content: bytes
+    size: int
+    pieces: Iterable[bytes]
 
 
-def _receptions(frames: Sequence[Told]) -> tuple[Ints, Ints, Ints]:
+def receptions(frames: Sequence[Told]) -> tuple[Ints, Ints, Ints]:
     """For every reception: the frame, the hearer and the sender."""
     index = np.arange(len(frames)).repeat([len(frame.hearers) for frame in frames])
     senders = np.array([frame.sender for frame in frames])
@@ -51,6 +55,7 @@ class Spreader:
 
     def __init__(self, hosted: range, uavs: int, body_bytes: int, seed: int, store: BlockStore) -> None:
         self._first_row, self._key = hosted.start, stream(seed, "coding")
+        self._store = store
         self.holdings = Holdings(len(hosted), GENERATION_PACKETS, payload_bytes(body_bytes), store)
         self.tables = Tables(self.holdings, uavs)
         self._row_bytes = GENERATION_PACKETS + self.holdings.payload_bytes
@@ -60,19 +65,20 @@ class Spreader:
         self._complete: dict[tuple[int, int], int] = {}
         """How many of a file's generations a UAV has in whole."""
         self.arrivals: list[Arrival] = []
-        """Files that passed their hash check. The caller takes them away, and so with `corrupt`."""
-        self.corrupt: list[int] = []
-        """The UAV at which each file failed its hash check. It fetches the file again."""
+        """Files that passed their hash check. The caller takes them away, and so with `faults`."""
+        self.faults: list[tuple[str, int]] = []
+        """Each corrupt frame and each file that failed its hash check, with the UAV. Such a file is fetched again."""
+        recalled = store.recall(hosted)
+        for kept, column in zip(recalled, self.holdings.columns([each.key for each in recalled]).tolist(), strict=True):
+            self._generations[files.first_key(kept.key)] = kept.generations
+            self._take_whole(kept.row - hosted.start, column, kept.handle, kept.own)
 
-    def add_file(self, uav: int, name: str, content: bytes) -> None:
-        generations = files.split(name, content, self.holdings.payload_bytes, GENERATION_PACKETS)
-        self._generations[min(generations)] = len(generations)
-        columns = self.holdings.columns(list(generations))
-        self.tables.changed(uav, columns, own=True)
-        for column, packets in zip(columns.tolist(), generations.values(), strict=True):
-            if not self.holdings.has(uav, column):
-                self.holdings.put(uav, column, packets)
-                self._completed(uav, column)
+    def add_file(self, uav: int, name: str, pieces: Iterable[bytes]) -> None:
+        first, handles = files.split(name, pieces, self.holdings.payload_bytes, GENERATION_PACKETS, self._store)
+        self._generations[first] = len(handles)
+        columns = self.holdings.columns(list(range(first, first + len(handles))))
+        for column, handle in zip(columns.tolist(), handles, strict=True):
+            self._take_whole(uav, column, handle, own=True)
 
     def packets(self, phase: int, speakers: Ints, listeners: Ints, frames: int) -> list[tuple[int, bytes]]:
         """Up to `frames` packets from each speaker whose listeners lack something. Pairs are in order of speaker."""
@@ -95,34 +101,52 @@ class Spreader:
         whole, size = packets.tobytes(), self._packet.itemsize
         return [(uav, whole[index * size : (index + 1) * size]) for index, uav in enumerate(uavs)]
 
-    def table(self, uav: int, room_bytes: int) -> bytes:
+    def account(self, uav: int, room_bytes: int) -> bytes:
         """What the UAV tells of its holdings in a beacon."""
-        return self._entries(uav, self.tables.beacon_columns(uav, room_bytes // ENTRY.itemsize)).tobytes()
+        span, columns = self.tables.account(uav, (room_bytes - SPAN.size) // ENTRY.itemsize)
+        return span + self._entries(uav, columns).tobytes()
 
-    def hear_tables(self, frames: Sequence[Told]) -> bool:
+    def hear_accounts(self, frames: Sequence[Told]) -> bool:
         """Returns whether any UAV may now have more to send."""
-        frames = [frame for frame in frames if len(frame.body) % ENTRY.itemsize == 0]
-        entries = [frame.body for frame in frames]
-        return bool(frames) and self.tables.note(entries, *_receptions(frames), whole=True)
+        sizes = (len(frame.body) - SPAN.size for frame in frames)
+        frames = self._sound(frames, [size >= 0 and size % ENTRY.itemsize == 0 for size in sizes])
+        return bool(frames) and self.tables.note_accounts([frame.body for frame in frames], *receptions(frames))
 
     def hear_packets(self, frames: Sequence[Told]) -> None:
-        frames = [frame for frame in frames if len(frame.body) == self._packet.itemsize]
+        frames = self._sound(frames, [len(frame.body) == self._packet.itemsize for frame in frames])
         packets = np.frombuffer(b"".join(frame.body for frame in frames), self._packet)
-        keys = packets["entries"]["key"][:, 0].tolist()
-        columns = self.holdings.columns(keys)
+        held, keys = self.holdings, packets["entries"]["key"][:, 0].tolist()
+        columns = held.columns(keys)
         shapes = zip(keys, columns.tolist(), packets["generations"].tolist(), packets["size"].tolist(), strict=True)
-        sound = [index for index, shape in enumerate(shapes) if self._learn_shape(*shape)]
-        if not sound:
+        sound = [self._learn_shape(*shape) for shape in shapes]
+        if not (frames := self._sound(frames, sound)):
             return
-        if len(sound) < len(frames):
-            frames, packets, columns = [frames[index] for index in sound], packets[sound], columns[sound]
-        index, hearers, senders = _receptions(frames)
+        if len(frames) < len(sound):
+            packets, columns = packets[sound], columns[sound]
+        index, hearers, senders = receptions(frames)
         entries = [frame.body[: _ENTRIES_A_PACKET * ENTRY.itemsize] for frame in frames]
-        self.tables.note(entries, index, hearers, senders, whole=False)
-        new, completed = self.holdings.absorb(packets["row"].copy(), columns, index, hearers)
+        self.tables.note(entries, index, hearers, senders)
+        if any(key - files.first_key(key) >= MOST_IN_FLIGHT for key in keys):
+            index, hearers = self._within_reach(held.keys[columns], index, hearers)
+            self.tables.remind(hearers, columns[index])
+        new, completed = held.absorb(packets["row"].copy(), columns, index, hearers)
         self.tables.changed(hearers[new], columns[index[new]])
         for uav, column in completed:
-            self._completed(uav, column)
+            self._completed(uav, column, own=False)
+
+    def _sound(self, frames: Sequence[Told], sound: list[bool]) -> list[Told]:
+        """The others are dropped and counted."""
+        if not all(sound):
+            spoilt = (frame for frame, good in zip(frames, sound, strict=True) if not good)
+            self.faults += [("corrupt_frame", uav) for frame in spoilt for uav in frame.hearers.tolist()]
+        return list(itertools.compress(frames, sound))
+
+    def _within_reach(self, keys: Ints, index: Ints, hearers: Ints) -> tuple[Ints, Ints]:
+        """The receptions whose hearer has completed the generation MOST_IN_FLIGHT before."""
+        early = keys % (1 << files.INDEX_BITS) < MOST_IN_FLIGHT
+        before = self.holdings.columns(np.where(early, keys, keys - MOST_IN_FLIGHT).tolist())
+        kept = early[index] | (self.holdings.handles[hearers, before[index]] != 0)
+        return index[kept], hearers[kept]
 
     def _entries(self, uavs: Ints | int, columns: Ints) -> NDArray[np.void]:
         entries = np.empty(columns.shape, ENTRY)
@@ -137,19 +161,27 @@ class Spreader:
         sizes[column] = size
         return self._generations.setdefault(first, generations) == generations
 
-    def _completed(self, uav: int, column: int) -> None:
-        first = files.first_key(int(self.holdings.keys[column]))
+    def _take_whole(self, uav: int, column: int, handle: int, own: bool) -> None:
+        self.tables.changed(uav, np.array([column]), own)
+        if not self.holdings.handles[uav, column]:
+            self.holdings.put(uav, column, handle)
+            self._completed(uav, column, own)
+
+    def _completed(self, uav: int, column: int, own: bool) -> None:
+        held, store, row = self.holdings, self._store, self._first_row + uav
+        first = files.first_key(key := int(held.keys[column]))
+        store.remember(Kept(row, key, self._generations[first], own, int(held.handles[uav, column])))
         count = self._complete[uav, first] = self._complete.get((uav, first), 0) + 1
         if count < self._generations[first]:
             return
-        columns = self.holdings.columns(list(range(first, first + count)))
+        columns = held.columns(list(range(first, first + count)))
+        handles = held.handles[uav, columns].tolist()
         try:
-            name, content = files.join(first, [self.holdings.get(uav, each) for each in columns.tolist()])
+            self.arrivals.append(Arrival(uav, *files.checked(first, handles, store), files.content(handles, store)))
         except files.CorruptFileError:
-            self.corrupt.append(uav)
+            self.faults.append(("hash_failure", uav))
             del self._complete[uav, first]
+            store.forget(row, range(first, first + count))
             for each in columns.tolist():
-                self.holdings.forget(uav, each)
+                held.forget(uav, each)
             self.tables.changed(uav, columns)
-        else:
-            self.arrivals.append(Arrival(uav, name, content))

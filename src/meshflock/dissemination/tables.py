@@ -1,14 +1,21 @@
-"""Each hosted UAV's local table: what it has heard from and of its neighbours, and so what is worth sending."""
+"""What each hosted UAV has heard of its neighbours' holdings, and so which generation is worth sending."""
+
+import struct
 
 import numpy as np
 from numpy.typing import NDArray
 
 from meshflock.core.arrays import Bools, Bytes, Ints, with_room
 from meshflock.core.compiled import compiled
+from meshflock.dissemination.files import INDEX_BITS
 from meshflock.dissemination.holdings import RANK_SHIFT, Holdings
 
 ENTRY = np.dtype([("key", "<i8"), ("state", "<u4")])
 """One generation, as its holder tells its neighbours."""
+SPAN = struct.Struct("<qq")
+"""Opens an account. Its teller holds nothing of the generations from the one key to the other that it leaves out."""
+_LAST_KEY = 2**63 - 1
+_WINDOW = 4  # a listener is served this many generations of a file at a time, so that few are ever half decoded
 States = NDArray[np.uint32]
 _FRESH = 4  # a change rides on the next packet, and then on this many beacons less one
 
@@ -24,8 +31,27 @@ def _lacks(mine: int, theirs: int, sent: int) -> bool:
 
 
 @compiled
+def _owed(speakers: Ints, lines: Ints, state: Ints, theirs: States, sent: Bytes) -> Bools:
+    owed = np.zeros(len(lines), np.bool_)
+    for pair, line in enumerate(lines):
+        for column in range(min(state.shape[1], theirs.shape[1])):
+            if _lacks(state[speakers[pair], column], theirs[line, column], sent[line, column]):
+                owed[pair] = True
+                break
+    return owed
+
+
+@compiled
 def _choose(
-    speakers: Ints, lines: Ints, frames: int, by_key: Ints, state: Ints, own: Bools, theirs: States, sent: Bytes
+    speakers: Ints,
+    lines: Ints,
+    frames: int,
+    keys: Ints,
+    by_key: Ints,
+    state: Ints,
+    own: Bools,
+    theirs: States,
+    sent: Bytes,
 ) -> Ints:
     chosen, count = np.empty((len(speakers) * frames, 2), np.int64), 0
     wanted_by, first = np.empty(len(by_key), np.int64), 0
@@ -35,8 +61,12 @@ def _choose(
             last += 1
         wanted_by[:] = 0
         for line in lines[first:last]:
-            for column in range(len(by_key)):
-                wanted_by[column] += _lacks(state[uav, column], theirs[line, column], sent[line, column])
+            file, room = -1, 0
+            for column in by_key:
+                if _lacks(state[uav, column], theirs[line, column], sent[line, column]):
+                    room = room - 1 if file == keys[column] >> INDEX_BITS else _WINDOW
+                    file = keys[column] >> INDEX_BITS
+                    wanted_by[column] += room > 0
         for _ in range(frames):
             best, best_score = -1, 1
             for column in by_key:
@@ -57,13 +87,34 @@ def _choose(
 
 
 @compiled
-def _note(lines: Ints, told: Ints, bounds: Ints, columns: Ints, states: Ints, theirs: States, sent: Bytes) -> bool:
-    changed = False
+def _note(lines: Ints, told: Ints, bounds: Ints, columns: Ints, states: Ints, theirs: States, sent: Bytes) -> None:
     for k, line in enumerate(lines):
         for entry in range(bounds[told[k]], bounds[told[k] + 1]):
-            column = columns[entry]
-            changed |= theirs[line, column] != states[entry] or sent[line, column] != 0
-            theirs[line, column], sent[line, column] = states[entry], 0
+            theirs[line, columns[entry]], sent[line, columns[entry]] = states[entry], 0
+
+
+@compiled
+def _note_accounts(
+    lines: Ints,
+    told: Ints,
+    bounds: Ints,
+    columns: Ints,
+    states: Ints,
+    theirs: States,
+    sent: Bytes,
+    keys: Ints,
+    spans: Ints,
+) -> bool:
+    changed, now = False, np.empty(len(keys), np.uint32)
+    for k, line in enumerate(lines):
+        lowest, highest = spans[told[k]]
+        for column, key in enumerate(keys):
+            now[column] = 0 if lowest <= key <= highest else theirs[line, column]
+        for entry in range(bounds[told[k]], bounds[told[k] + 1]):
+            now[columns[entry]] = states[entry]
+        for column in range(len(keys)):
+            changed |= (theirs[line, column] != now[column]) | (sent[line, column] != 0)
+            theirs[line, column], sent[line, column] = now[column], 0
     return changed
 
 
@@ -91,7 +142,7 @@ class Tables:
         self._sent = np.zeros((0, 0), np.uint8)
         self._news = np.zeros((hosted, 0), np.uint8)
         self._own = np.zeros((hosted, 0), np.bool_)
-        self._resume_after = np.full(hosted, -1, np.int64)
+        self._resume_at = np.zeros(hosted, np.int64)
 
     def changed(self, uavs: Ints | int, columns: Ints, own: bool = False) -> None:
         """These UAVs' states in these columns have changed, so their neighbours should be told."""
@@ -100,48 +151,58 @@ class Tables:
         if own:
             self._own[uavs, columns] = True
 
+    def remind(self, uavs: Ints, columns: Ints) -> None:
+        """These UAVs were sent what they have, so their next beacons should say so."""
+        self._news[uavs, columns] |= self._news[uavs, columns] == 0
+
     def choose(self, speakers: Ints, listeners: Ints, frames: int) -> Ints:
         """For each speaker, up to `frames` rows of (speaker, column): what most of its listeners lack."""
         lines, held = self._lines(speakers, listeners), self._holdings
-        return _choose(speakers, lines, frames, held.by_key, held.state, self._own, self._theirs, self._sent)
+        return _choose(speakers, lines, frames, held.keys, held.by_key, held.state, self._own, self._theirs, self._sent)
 
-    def note(self, entries: list[bytes], told: Ints, hearers: Ints, tellers: Ints, whole: bool) -> bool:
-        """UAV `hearers[k]` heard `entries[told[k]]` from `tellers[k]`. Returns whether any table changed.
+    def owed(self, speakers: Ints, listeners: Ints) -> Bools:
+        """For each pair, whether the listener lacks anything that the speaker has not yet sent."""
+        lines = self._lines(speakers, listeners)
+        return _owed(speakers, lines, self._holdings.state, self._theirs, self._sent)
 
-        A `whole` account, a beacon's, also shows that the teller got nothing of the generations that it leaves out.
-        """
-        joined = np.frombuffer(b"".join(entries), ENTRY)
-        columns = self._holdings.columns(joined["key"].tolist())
-        bounds = np.array([0, *(len(each) // ENTRY.itemsize for each in entries)]).cumsum()
-        lines = self._lines(hearers, tellers)
-        changed = _note(lines, told, bounds, columns, joined["state"].astype(np.int64), self._theirs, self._sent)
-        if whole and self._sent[lines].any():
-            self._sent[lines], changed = 0, True
-        return changed
+    def note(self, entries: list[bytes], told: Ints, hearers: Ints, tellers: Ints) -> None:
+        """UAV `hearers[k]` heard `entries[told[k]]` from `tellers[k]`."""
+        _note(*self._arguments(entries, told, hearers, tellers))
 
-    def met(self, uavs: Ints) -> tuple[Ints, Ints]:
-        """Each of these UAVs, paired with every neighbour that it has heard."""
-        index, neighbours = (self._line_of[uavs] >= 0).nonzero()
-        return uavs[index], neighbours
+    def note_accounts(self, accounts: list[bytes], told: Ints, hearers: Ints, tellers: Ints) -> bool:
+        """Likewise for beacons, which also show that no more came of our packets. Returns whether a table changed."""
+        spans = np.array([SPAN.unpack_from(each) for each in accounts], np.int64)
+        arguments = self._arguments([each[SPAN.size :] for each in accounts], told, hearers, tellers)
+        return _note_accounts(*arguments, self._holdings.keys, spans)
 
     def fresh_columns(self, uav: int, room: int) -> Ints:
         """Changes that the UAV has not told yet."""
         return _pick_news(self._news[uav], self._holdings.by_key, _FRESH, room)
 
-    def beacon_columns(self, uav: int, room: int) -> Ints:
-        """All that the UAV holds if that fits; otherwise recent changes, and then the rest by turns."""
+    def account(self, uav: int, room: int) -> tuple[bytes, Ints]:
+        """A span and its columns: all that the UAV holds if that fits; or else recent changes and the rest by turns."""
         self._make_room()
-        held = self._holdings
-        news = _pick_news(self._news[uav], held.by_key, 1, room)
+        held, lowest, highest = self._holdings, int(self._resume_at[uav]), _LAST_KEY
+        news = _pick_news(self._news[uav], held.by_key, 1, room - 1 - room // 4)
         unmentioned = held.state[uav] != 0
         unmentioned[news] = False
         rest = held.by_key[unmentioned[held.by_key]]
-        if len(news) + len(rest) > room:
-            told_last_time = held.keys[rest].searchsorted(self._resume_after[uav], "right")
-            rest = np.roll(rest, -told_last_time)[: room - len(news)]
-            if len(rest):
-                self._resume_after[uav] = held.keys[rest[-1]]
-        return np.concatenate((news, rest))
+        if len(news) + len(rest) <= room:
+            return SPAN.pack(0, highest), np.concatenate((news, rest))
+        rest, room = rest[held.keys[rest] >= lowest], room - len(news)
+        if len(rest) > room:
+            highest = int(held.keys[rest[room]]) - 1
+        self._resume_at[uav] = (highest + 1) & _LAST_KEY
+        return SPAN.pack(lowest, highest), np.concatenate((news, rest[:room]))
+
+    def _arguments(
+        self, entries: list[bytes], told: Ints, hearers: Ints, tellers: Ints
+    ) -> tuple[Ints, Ints, Ints, Ints, Ints, States, Bytes]:
+        joined = np.frombuffer(b"".join(entries), ENTRY)
+        columns = self._holdings.columns(joined["key"].tolist())
+        bounds = np.array([0, *(len(each) // ENTRY.itemsize for each in entries)]).cumsum()
+        lines = self._lines(hearers, tellers)
+        return lines, told, bounds, columns, joined["state"].astype(np.int64), self._theirs, self._sent
 
     def _lines(self, uavs: Ints, neighbours: Ints) -> Ints:
         lines = self._line_of[uavs, neighbours]

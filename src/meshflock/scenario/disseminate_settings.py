@@ -21,4 +21,4 @@ class File(Section):
 class Disseminate(Section):
     files: Annotated[tuple[File, ...], Field(max_length=MAX_FILES)] = ()
     method: str = "schedule"
-    """The policy that decides who sends."""
+    """The policy that decides who sends. Until there is a snapshot, `gnn` stands in for one that needs it."""

@@ -1,18 +1,23 @@
 """One batch's disk: the files that its UAVs are handed, their block store, and the files that they decode."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from meshflock.agents.agent import NEVER
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.parcel import Parcel
 from meshflock.core.arrays import Bools
 from meshflock.core.atomic import replacing
-from meshflock.core.errors import BackendError
-from meshflock.dissemination.blocks import BlockStore, MemoryStore
+from meshflock.core.errors import BackendError, InputError
 from meshflock.results.received import received_path
+from meshflock.scenario.limits import MAX_NAME_BYTES
 from meshflock.scenario.scenario import Scenario, SharedFile
+from meshflock.sim.block_store import DiskStore
+
+LARGEST_ANNOUNCED = 1_000_000
+_PIECE_BYTES = 1 << 20
 
 
 @contextmanager
@@ -23,11 +28,27 @@ def _as_backend_error() -> Iterator[None]:
         raise BackendError(f"{error.filename}: {error.strerror}") from error
 
 
+def _pieces(path: Path) -> Iterator[bytes]:
+    with _as_backend_error(), path.open("rb") as file:
+        while piece := file.read(_PIECE_BYTES):
+            yield piece
+
+
+def _inbox_path(folder: Path, id: str, name: str) -> Path:
+    """A name comes over the air, so one that is not a plain file name is escaped, not trusted."""
+    try:
+        return received_path(folder, id, name)
+    except InputError:
+        return received_path(folder, id, f"renamed-{quote(name, safe='')}"[:MAX_NAME_BYTES])
+
+
 class Storage:
     """It outlives a restart of the agent."""
 
     def __init__(self, scenario: Scenario, briefing: Briefing, nodes: range, received: Path | None) -> None:
-        self.blocks: BlockStore = MemoryStore()
+        self.blocks = DiskStore()
+        self.on_delivered: Callable[[int, str, bytes], None] | None = None
+        """Called with the row, name and content of each decoded file of at most LARGEST_ANNOUNCED bytes."""
         self._ids, self._first, self._received = scenario.vehicle_ids, nodes.start, received
         self._files: dict[int, list[SharedFile]] = {}
         for file in scenario.files:
@@ -39,16 +60,23 @@ class Storage:
         return min(self._files, default=NEVER)
 
     def new_files(self, phase: int) -> Sequence[Parcel]:
-        if phase not in self._files:
-            return ()
-        with _as_backend_error():
-            return [Parcel(file.row, file.name, file.path.read_bytes()) for file in self._files.pop(phase)]
+        return [Parcel(file.row, file.name, file.size, _pieces(file.path)) for file in self._files.pop(phase, ())]
+
+    def share(self, row: int, name: str, data: bytes) -> Parcel:
+        """A file that the scenario does not list."""
+        return Parcel(row, name, len(data), [data])
 
     def keep(self, delivered: Sequence[Parcel], alive: Bools) -> None:
-        for node, name, content in delivered:
-            if self._received and alive[node - self._first]:
-                path = received_path(self._received, self._ids[node], name)
+        self.blocks.commit()
+        for node, name, size, pieces in delivered:
+            if not alive[node - self._first]:
+                continue
+            if self.on_delivered and size <= LARGEST_ANNOUNCED:
+                pieces = [content := b"".join(pieces)]
+                self.on_delivered(node, name, content)
+            if self._received:
+                path = _inbox_path(self._received, self._ids[node], name)
                 with _as_backend_error():
                     path.parent.mkdir(parents=True, exist_ok=True)
                     with replacing(path) as file:
-                        file.write(content)
+                        file.writelines(pieces)

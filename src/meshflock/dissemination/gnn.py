@@ -1,0 +1,98 @@
+"""The trained graph network as a policy. It runs through ONNX Runtime, so it needs no PyTorch."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from meshflock.core.arrays import Ints, Singles
+from meshflock.core.bundled import MODELS
+from meshflock.core.compiled import compiled
+from meshflock.core.draws import mix, uniform
+from meshflock.core.inference import open_network
+from meshflock.dissemination.local import ANYONE, SILENT, LocalTables
+from meshflock.dissemination.observation import Graphs, content, observe
+from meshflock.dissemination.policy import Knowledge
+
+MODEL_VERSION = 1
+"""Of the features that a network reads and the logits that it gives."""
+INPUTS = "own", "others", "parents"
+LEAST_ODDS, MOST_ODDS = -7.0, 5.0
+"""Log odds of sending are kept between these, so that no two UAVs can wait for or drown each other for ever."""
+_GRAPHS_A_CALL = 64  # more would not fit the processor's cache
+
+Network = Callable[[Graphs], Singles]
+"""Each UAV's log odds of sending; then, if it picks receivers, a logit for each other row."""
+
+
+class Decision(NamedTuple):
+    uavs: Ints
+    graphs: Graphs
+    logits: Singles
+    addressees: Ints
+
+
+@compiled
+def _gumbel(key: int, counter: int) -> float:
+    return float(-np.log(-np.log(uniform(key, counter))))
+
+
+@compiled
+def _sample(logits: Singles, counts: Ints, ids: Ints, keys: Ints, phase: int) -> Ints:
+    """The Gumbel-softmax's hard sample: whether to send, and then to whom. Naming nobody has the logit 0."""
+    addressees, end = np.full(len(keys), SILENT, np.int64), 0
+    for graph, count in enumerate(counts):
+        key, end = mix(keys[graph], phase), end + count
+        if min(max(logits[graph], LEAST_ODDS), MOST_ODDS) + _gumbel(key, 0) > _gumbel(key, 1):
+            addressees[graph], best = ANYONE, _gumbel(key, 2)
+            for row in range(end - count, min(end, len(logits) - len(keys))):
+                score = logits[len(keys) + row] + _gumbel(key, 3 + ids[row])
+                if score > best:
+                    addressees[graph], best = ids[row], score
+    return addressees
+
+
+@dataclass(frozen=True)
+class Learned:
+    network: Network
+    addresses: bool
+    """The paper's protocol: the network picks a receiver, which answers. Otherwise it decides in both phases."""
+    reads_rows = True
+
+    def decide(self, phase: int, tables: LocalTables, uavs: Ints) -> Decision:
+        graphs = observe(tables, phase, uavs)
+        logits = self.network(graphs)
+        return Decision(uavs, graphs, logits, _sample(logits, graphs.counts, graphs.ids, tables.keys[uavs], phase))
+
+    def deciding(self, phase: int, tables: LocalTables, uavs: Ints) -> Ints:
+        """Those that need the network in this phase."""
+        return uavs[:0] if self.addresses and phase % 2 else uavs[~content(tables, phase, uavs)]
+
+    def choose(self, phase: int, tables: LocalTables, uavs: Ints) -> Ints:
+        addressees = tables.answers(phase, uavs) if phase % 2 else np.full(len(uavs), SILENT)
+        deciding = self.deciding(phase, tables, uavs)
+        for start in range(0, len(deciding), _GRAPHS_A_CALL):
+            some = deciding[start : start + _GRAPHS_A_CALL]
+            addressees[uavs.searchsorted(some)] = self.decide(phase, tables, some).addressees
+        return addressees
+
+
+def exported(model: bytes) -> Network:
+    session = open_network(model)
+    return lambda graphs: np.asarray(session.run(None, dict(zip(INPUTS, graphs, strict=False)))[0])
+
+
+@functools.cache
+def _shipped(name: str) -> Network:
+    """Opened at the first decision: a mission with nothing to spread never needs it."""
+    return exported((MODELS / "gnn" / f"{name}.onnx").read_bytes())
+
+
+def broadcasting(known: Knowledge) -> Learned:
+    return Learned(lambda graphs: _shipped("gnn")(graphs), addresses=False)
+
+
+def addressing(known: Knowledge) -> Learned:
+    return Learned(lambda graphs: _shipped("gnn-paper")(graphs), addresses=True)
