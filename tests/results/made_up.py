@@ -111,7 +111,9 @@ def _summary(recording, struck, flown):
     }
     spread = {"method": "schedule", "files": files, "lost_files": [], "finished_s": arrival, "hash_failures": 0}
     last = recording.scores[-1] if recording.scores else Score(0, 0, None, None)
-    relay = {"method": "fair", "rounds": last.round, "round_s": 1, "accuracy": last.accuracy, "flown_m": 5 * duration}
+    relay = {"method": "tour", "learner": "corrected", "carried": False, "rounds": last.round, "round_s": 1}
+    relay |= {"learned_s": duration, "metres_a_round": 5, "relays": [], "unreachable": [], "left_out": {}}
+    relay |= {"accuracy": last.accuracy}
     relay |= {"worst_device_accuracy": last.worst_device_accuracy, "groups": [["d0", "d1", "d2"]]}
     receptions = {outcome.name.lower(): int(duration) * 100 // (1 + outcome) ** 2 for outcome in Outcome}
     channel = {

@@ -19,7 +19,7 @@ IN_PLACE_M = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Briefing:
-    """Nodes are numbered: the swarm by row, the relay if there is one, the station, then the ground devices."""
+    """Nodes are numbered: the swarm by row, any relays, the station, then the ground devices."""
 
     seed: int
     first: Snapshot
@@ -37,7 +37,7 @@ class Briefing:
     radio: Radio
     policy: str
     planner: str
-    has_relay: bool
+    relays: int
 
     @staticmethod
     @functools.lru_cache(maxsize=1)  # Agents that share a process share what they derive from it.
@@ -66,7 +66,7 @@ class Briefing:
             radio=settings.radio,
             policy=settings.disseminate.method,
             planner=settings.heal.method,
-            has_relay=settings.relay is not None,
+            relays=settings.relay.count if settings.relay else 0,
         )
 
     @cached_property
@@ -75,7 +75,7 @@ class Briefing:
 
     @cached_property
     def vehicles(self) -> int:
-        return self.uavs + self.has_relay
+        return self.uavs + self.relays
 
     @property
     def station(self) -> int:

@@ -60,6 +60,10 @@ class Commander:
     def hear(self, phase: int, row: int, status: Status, centimetres: bytes) -> None:
         self._roster.hear(phase, row, status, centimetres)
 
+    def spare(self, rows: list[int]) -> None:
+        """These UAVs have left the swarm."""
+        self._roster.spared[rows] = True
+
     def planned(self, phase: int, terms: Terms, planned: Planned, out: Outputs) -> None:
         attachment, leg = planned
         self._orders_made += 1
@@ -116,7 +120,7 @@ class Commander:
 
     @property
     def _lost(self) -> Bools:
-        return self._rollcall.lost[: self._briefing.uavs]
+        return self._roster.gone
 
     @property
     def _lost_bits(self) -> bytes:

@@ -20,7 +20,6 @@ _TIMES = struct.Struct("<III")
 _ORDER = struct.Struct("<HIIIB")
 _LENGTH = struct.Struct("<H")
 _POSITION = struct.Struct("<12s")
-_WAYPOINT = struct.Struct("<I12s")
 MOST_MISSING = (GROUND_SLOT_BYTES - OVERHEAD - _STATUS.size) // 2
 
 
@@ -68,13 +67,13 @@ def decode_rows(body: bytes, vehicles: int) -> tuple[int, ...]:
 
 
 class Status(NamedTuple):
-    """All that a vehicle ever tells the station: heartbeat, damage report, answer to a call and acknowledgement."""
+    """All that a UAV ever tells the station: heartbeat, damage report, answer to a call and acknowledgement."""
 
     epoch: int
     snapshot: int
     """The digest of the snapshot that it holds."""
     acknowledged: int
-    """The number of the order whose plan it has derived, or of the relay's waypoint."""
+    """The number of the order whose plan it has derived."""
     in_place: bool
     disagrees: bool = False
     working: bool = False
@@ -147,15 +146,3 @@ class Order(NamedTuple):
             raise MalformedFrameError("the order is for a swarm of another size")
         terms = Terms(rest[:name_size].decode(errors="replace"), bits[:size], bits[size:-size], bits[-size:])
         return cls(times, epoch, base, plan, attachment_bytes, terms)
-
-
-class Waypoint(NamedTuple):
-    number: int
-    centimetres: bytes
-
-    def encode(self) -> bytes:
-        return _WAYPOINT.pack(*self)
-
-    @classmethod
-    def decode(cls, body: bytes) -> "Waypoint":
-        return cls(*_head(_WAYPOINT, body)[:2])

@@ -1,84 +1,148 @@
-"""The station's side of the relay: plans its waypoints, and keeps it and the swarm out of each other's way."""
+"""The station's side of the relays: plans their routes, keeps them and the swarm apart, and replaces lost ones."""
 
+import itertools
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from meshflock.agents.agent import Job, Outputs
-from meshflock.agents.messages import Status, Waypoint
-from meshflock.agents.relay_site import RelaySite, first_place
-from meshflock.agents.snapshot import Corridors, to_centimetres
-from meshflock.core import plugins
-from meshflock.core.arrays import Floats
-from meshflock.core.motion import lengths, towards
-from meshflock.relay.planners import Planner
+from meshflock.agents.agent import Event, Job, Outputs
+from meshflock.agents.briefing import Briefing
+from meshflock.agents.learning_frames import RelayStatus, Waypoint
+from meshflock.agents.legs import needs_flight
+from meshflock.agents.relay import recorded_waypoints, waypoint_record
+from meshflock.agents.relay_airspace import joined
+from meshflock.agents.relay_site import RelaySite
+from meshflock.agents.snapshot import Corridors, Snapshot, to_bits, to_centimetres
+from meshflock.agents.steering import Steering
+from meshflock.core.arrays import Bools, Floats
+from meshflock.core.motion import lengths
+from meshflock.relay.trial import fly
+from meshflock.scenario.relay_defaults import MOST_RELAYS
 
-JOB_KEY = "waypoints"
+ASKING_S = 10.0
+"""How long one UAV is asked to become a relay, before the next is."""
+_CANDIDATES = 4
+
+
+class Crew(NamedTuple):
+    """The key of the job that plans these relays' routes."""
+
+    rows: tuple[int, ...]
+    phase: int
+
+
+def can_be_spared(briefing: Briefing, snapshot: Snapshot, near: Floats) -> list[int]:
+    """The nearest few UAVs without any one of which the mesh holds together as it should, with nobody moving."""
+
+    def holds_without(row: int) -> bool:
+        lost = snapshot.lost | (np.arange(briefing.uavs) == row)
+        return not (lost.all() or needs_flight(briefing, replace(snapshot, lost_bits=to_bits(lost))))
+
+    if needs_flight(briefing, snapshot):
+        return []
+    rows = np.flatnonzero(~snapshot.lost & ~briefing.pinned)
+    nearest = rows[lengths(snapshot.positions[rows] - near).argsort(kind="stable")].tolist()
+    return list(itertools.islice(filter(holds_without, nearest), _CANDIDATES))
 
 
 class Pilot:
-    """A new waypoint goes out only once the relay has reported from the last, so it is always on one known leg."""
+    def __init__(self, site: RelaySite, stored: Sequence[bytes]) -> None:
+        self._site, self._airspace = site, site.airspace
+        sent = {row: [first] for row, first in site.first_waypoints.items()}
+        for waypoint in recorded_waypoints(stored):
+            sent.setdefault(waypoint.row, []).append(waypoint)
+        self._relays = {row: Steering(site, waypoints) for row, waypoints in sent.items()}
+        self._crew = Crew((), -1)
+        self._coming: Corridors | None = None
+        self._candidates: list[int] = []
+        self._searched: Snapshot | None = None
+        self._asked: dict[int, Waypoint] = {}
+        """The last request to each UAV."""
+        self._asking: Waypoint | None = None
 
-    def __init__(self, site: RelaySite) -> None:
-        self._site = site
-        self._planner: Planner = plugins.load("relay_planners", site.settings.planner)(site.links, site.height_m)
-        self._from = self._to = site.start
-        self._number = self._sent_at = self._arrival = self._leave_at = 0
-        self._acknowledged = self._arrived = True
-        self._planning = False
-        self._rounds_reckoned = 0
-        self._flown: list[Floats] = []
-        """Where the relay should have been in each round that the planner has not been told of."""
+    @property
+    def spares(self) -> list[int]:
+        return [row for row in self._relays if row not in self._site.relays]
 
-    def hear(self, status: Status) -> None:
-        if status.acknowledged == self._number:
-            self._acknowledged, self._arrived = True, status.in_place
+    def hear(self, phase: int, row: int, status: RelayStatus, snapshot: Snapshot, out: Outputs) -> None:
+        if row not in self._relays:
+            # After a restart the request is forgotten, but no order has moved a UAV that took it up.
+            first = self._asked.get(row) or Waypoint(row, 1, to_centimetres(snapshot.positions[row]))
+            self._relays[row], self._asking = Steering(self._site, [first]), None
+            out.records.append(waypoint_record(self._site.briefing.station, first))
+        self._relays[row].hear(phase, status)
 
-    def decide(self, phase: int, out: Outputs) -> None:
-        if self._arrived and not self._planning and self._leave_at <= phase < self._site.last_phase:
-            self._reckon(phase)
-            flown, self._flown, self._planning = np.reshape(self._flown, (-1, 3)), [], True
-            out.jobs.append(Job(JOB_KEY, partial(self._planner.waypoints, flown)))
+    def planned(self, crew: Crew, track: Floats) -> None:
+        if crew == self._crew:
+            for row, route in zip(crew.rows, track.swapaxes(0, 1), strict=True):
+                self._relays[row].route = deque(route[1:])
 
-    def planned(self, phase: int, waypoints: Floats, swarm: Corridors | None) -> None:
-        """`swarm` is None while an order is in the making, and then the relay waits."""
-        self._planning, self._leave_at = False, phase + self._site.round_phases
-        if swarm and self._arrived:
-            self._go(phase, first_place(waypoints, lambda place: self._site.may_fly(self._to, place, swarm)))
+    def make_way(self, coming: Corridors) -> bool:
+        """Whether the swarm may fly these legs. If not, the relays in its way are sent aside."""
+        self._coming = coming = self._without_spares(coming)
+        legs = (leg for row in self._crew.rows for leg in zip(*self._relays[row].corridors, strict=True))
+        return all(self._site.airspace.is_clear(start, end, coming) for start, end in legs)
 
-    def make_way(self, phase: int, now: Corridors, then: Corridors) -> bool:
-        """Whether the swarm may fly `then`. If not, the relay is sent aside."""
-        site = self._site
-        if site.is_clear(self._to if self._arrived else self._from, self._to, then):
-            return True
+    def decide(self, phase: int, lost: Bools, swarm: Corridors, deliberating: bool, out: Outputs) -> None:
+        """A relay that is believed lost stays an obstacle on its last legs."""
+        site, rows = self._site, tuple(row for row in self._relays if not lost[row])
+        swarm = self._without_spares(swarm)
+        wrecks = [steering.corridors for row, steering in self._relays.items() if lost[row]]
+        if rows != self._crew.rows or any(self._relays[row].wants_waypoint for row in rows):
+            self._airspace = self._airspace.beside(joined((swarm, *wrecks)))
+        if rows != self._crew.rows:
+            self._crew = Crew(rows, phase)
+            self._plan(out)
+        if not deliberating:
+            self._coming = None
+        for row in rows:
+            steering = self._relays[row]
+            if phase >= site.last_phase:
+                steering.route.clear()
+            if steering.wants_waypoint:
+                relays = (other.corridors for other in self._relays.values() if other is not steering)
+                if waypoint := steering.next_waypoint(self._airspace, joined((swarm, *relays)), self._coming):
+                    out.records.append(waypoint_record(site.briefing.station, waypoint))
 
-        def is_aside(place: Floats) -> bool:
-            return site.is_clear(place, place, then) and site.may_fly(self._to, place, now)
-
-        if self._arrived:
-            self._go(phase, first_place(site.around(self._to), is_aside))
-        return False
-
-    def owing(self, phase: int) -> bool:
-        return not self._acknowledged or (not self._arrived and phase >= self._arrival)
-
-    def waypoint_to_send(self) -> Waypoint | None:
-        return None if self._acknowledged else Waypoint(self._number, to_centimetres(self._to))
-
-    def _go(self, phase: int, place: Floats | None) -> None:
-        if place is None:
+    def seek_spare(self, phase: int, settled: Snapshot | None, out: Outputs) -> None:
+        """`settled` is the swarm's snapshot, if it is at rest and as the station wants it."""
+        site, self._asking = self._site, None
+        wanted = site.settings.send_spare and len(self._crew.rows) < len(site.relays) and phase < site.last_phase
+        if not (wanted and settled):
             return
-        site = self._site
-        self._reckon(phase)
-        self._from, self._to, self._number, self._sent_at = self._to, place, self._number + 1, phase
-        self._acknowledged = self._arrived = False
-        self._arrival = phase + site.briefing.phases(float(lengths(place - self._from)) / site.settings.speed_m_s)
-        # As in the paper's rounds, the one in which the relay arrives is the first of its dwell.
-        self._leave_at = self._arrival + (self._planner.dwell - 1) * site.round_phases
+        if settled != self._searched:
+            # Places in the snapshot are relative to the route, and a relay's are not.
+            near, travels = site.ground.stops.mean(axis=0), site.airspace.swarm_travels
+            self._searched, self._candidates = settled, [] if travels else can_be_spared(site.briefing, settled, near)
+            if not self._candidates:
+                out.events.append(Event("no_spare", site.briefing.station, {"travels": travels}))
+        if self._candidates:
+            turn = (phase - self._crew.phase) // site.briefing.phases(ASKING_S)
+            row = self._candidates[turn % len(self._candidates)]
+            self._asking = self._asked[row] = Waypoint(row, 1, to_centimetres(settled.positions[row]))
 
-    def _reckon(self, phase: int) -> None:
-        site = self._site
-        while (begins := self._rounds_reckoned * site.round_phases) <= phase:
-            flown_m = max(begins - self._sent_at, 0) * site.briefing.radio.phase_s * site.settings.speed_m_s
-            self._flown.append(towards(self._from, self._to, flown_m))
-            self._rounds_reckoned += 1
+    def owing(self, phase: int) -> list[int]:
+        rows = [row for row in self._crew.rows if self._relays[row].owing(phase)]
+        return [*rows, self._asking.row] if self._asking else rows
+
+    def waypoints_to_send(self) -> list[Waypoint]:
+        waypoints = *(self._relays[row].unacknowledged for row in self._crew.rows), self._asking
+        return [waypoint for waypoint in waypoints if waypoint][:MOST_RELAYS]
+
+    def _plan(self, out: Outputs) -> None:
+        site, (rows, phase) = self._site, self._crew
+        if not phase:
+            self.planned(self._crew, site.first_plan)
+        elif rows and phase < site.last_phase:
+            starts = site.ground.above(np.array([self._relays[row].place for row in rows]))
+            rounds = site.settings.rounds - phase // site.round_phases
+            ground = replace(site.ground, obstacles=self._airspace.obstacles)
+            out.jobs.append(Job(self._crew, partial(fly, ground, site.settings.planner, starts, rounds)))
+
+    def _without_spares(self, swarm: Corridors) -> Corridors:
+        """The snapshot keeps a spare where it was, as it does the lost."""
+        return Corridors(*(np.delete(ends, self.spares, axis=0) for ends in swarm)) if self.spares else swarm

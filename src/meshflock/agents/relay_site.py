@@ -1,8 +1,7 @@
-"""What the station, the relay and the ground devices are told about the learning before the mission."""
+"""What the station, the relays and the ground devices are told about the learning before the mission."""
 
+import functools
 import math
-import struct
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,116 +9,143 @@ import numpy as np
 
 from meshflock.agents.agent import JOB_S
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.snapshot import Corridors, to_centimetres, to_metres
+from meshflock.agents.learning_frames import CHUNK_HEAD, MOST_CHUNKS, REPORT_COPIES, Waypoint, report_bytes
+from meshflock.agents.relay_airspace import RelayAirspace
+from meshflock.agents.snapshot import to_centimetres
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import InputError
-from meshflock.core.motion import lengths
 from meshflock.radio.frames import OVERHEAD
 from meshflock.radio.learning_links import LearningLinks
-from meshflock.relay.network import PARAMETERS
-from meshflock.safety.checker import Rules, breaches, clearance
-from meshflock.safety.geometry import excursion
+from meshflock.relay.rule import Rule, carried_mass, rule_for, usual_learner
+from meshflock.relay.site import Site
+from meshflock.relay.task import Task
+from meshflock.relay.tasks import find_task
+from meshflock.relay.trial import fly
+from meshflock.scenario.formation import Formation
 from meshflock.scenario.relay_settings import Relay
 from meshflock.scenario.scenario import Scenario
 
 SHORTEST_ROUND_S = 1.0
-LEARNING_HEAD = struct.Struct("<IH")
-"""Opens every learning frame: the round, and then the chunk's index or the sender's count of neighbours."""
-_HEADROOM_SEPARATIONS = 4
+_ROUNDING_M = 0.02
+"""By how much a leg may grow when its ends are put in whole centimetres."""
 
 
 @dataclass(frozen=True, eq=False)
 class RelaySite:
-    """A round is a local step, then every model and the relay's repeats of them, then every degree and its repeat."""
+    """A round is a local step, then every model and the relays' repeats of them, then every report and its repeats."""
 
     briefing: Briefing
     settings: Relay
-    devices: Floats
+    devices: Formation
+    airspace: RelayAirspace
 
-    @classmethod
-    def of(cls, briefing: Briefing, scenario: Scenario) -> "RelaySite | None":
-        settings = scenario.settings.relay
-        return cls(briefing, settings, scenario.devices.positions) if settings and scenario.devices else None
+    @staticmethod
+    @functools.lru_cache(maxsize=1)  # Agents that share a process share what they derive from it.
+    def of(scenario: Scenario) -> "RelaySite | None":
+        if not ((settings := scenario.settings.relay) and scenario.devices):
+            return None
+        briefing = Briefing.of(scenario)
+        return RelaySite(briefing, settings, scenario.devices, RelayAirspace.of(scenario, briefing.rules))
 
     @property
-    def relay(self) -> int:
-        return self.briefing.uavs
+    def relays(self) -> range:
+        """The rows of those that start as relays."""
+        return range(self.briefing.uavs, self.briefing.vehicles)
 
-    @property
+    @cached_property
     def device_nodes(self) -> range:
         return range(self.briefing.station + 1, self.briefing.station + 1 + len(self.devices))
 
+    @property
+    def learner(self) -> str:
+        return self.settings.learner or usual_learner(self.settings.planner)
+
+    @cached_property
+    def task(self) -> Task:
+        settings = self.settings
+        return find_task(self.devices, settings.task, settings.data, settings.split, self.briefing.seed)
+
     @cached_property
     def links(self) -> LearningLinks:
-        return LearningLinks(self.devices, self.settings.walls)
-
-    @property
-    def chunk_size(self) -> int:
-        """Parameters in a frame."""
-        return (self.briefing.radio.frame_bytes - OVERHEAD - LEARNING_HEAD.size) // 4
-
-    @property
-    def chunks(self) -> int:
-        return math.ceil(PARAMETERS / self.chunk_size)
-
-    def _both_hops(self, frames: int, content_bytes: int) -> int:
-        bits = 8 * len(self.devices) * (frames * (OVERHEAD + LEARNING_HEAD.size) + content_bytes)
-        return 2 * self.briefing.phases(bits / self.settings.bit_s)
+        return LearningLinks(self.devices.positions, self.settings.walls)
 
     @cached_property
-    def degrees_at(self) -> int:
-        """The phase of a round in which devices send their degrees."""
-        return self.briefing.phases(JOB_S) + self._both_hops(self.chunks, 4 * PARAMETERS)
+    def ground(self) -> Site:
+        reach_m = self.reach_m(self.relays[0])
+        obstacles = self.airspace.beside(
+            self.briefing.first.corridors(np.zeros(self.briefing.uavs, np.bool_))
+        ).obstacles
+        planned_m = max(reach_m - _ROUNDING_M, reach_m / 2)
+        return Site(self.links, self.airspace.height_m, planned_m, self.briefing.seed, obstacles)
+
+    @cached_property
+    def starts(self) -> Floats:
+        swarm = self.briefing.first.corridors(np.ones(self.briefing.uavs, np.bool_))
+        return self.airspace.starts(len(self.relays), swarm)
+
+    @property
+    def first_waypoints(self) -> dict[int, Waypoint]:
+        return {row: Waypoint(row, 0, to_centimetres(at)) for row, at in zip(self.relays, self.starts, strict=True)}
+
+    @cached_property
+    def first_plan(self) -> Floats:
+        """Positions by round and relay, as long as all relays fly."""
+        return fly(self.ground, self.settings.planner, self.ground.above(self.starts), self.settings.rounds)
+
+    @cached_property
+    def mass(self) -> float:
+        return carried_mass(Site(self.links, self.airspace.height_m, self.settings.speed_m_s), self.settings.planner)
+
+    @cached_property
+    def rule(self) -> Rule:
+        return rule_for(self.ground, self.settings.planner, self.learner, self.first_plan)
+
+    @cached_property
+    def chunk_size(self) -> int:
+        """Parameters in a frame."""
+        return (self.briefing.radio.frame_bytes - OVERHEAD - CHUNK_HEAD.size) // 4
+
+    @cached_property
+    def chunks(self) -> int:
+        if (parameters := len(self.task.first)) > MOST_CHUNKS * self.chunk_size:
+            raise InputError(
+                f"the model has {parameters:,} parameters, and frames of this size carry at most "
+                f"{MOST_CHUNKS * self.chunk_size:,}. Train fewer, or raise radio.frame_bytes."
+            )
+        return math.ceil(parameters / self.chunk_size)
+
+    @cached_property
+    def models_at(self) -> int:
+        """The phase of a round in which models are sent, and relays set out for their next waypoints."""
+        return self.briefing.phases(JOB_S)
+
+    @cached_property
+    def reports_at(self) -> int:
+        model_bytes = self.chunks * (OVERHEAD + CHUNK_HEAD.size) + 4 * len(self.task.first)
+        return self.models_at + self._both_hops(model_bytes, len(self.relays) if self.mass else 0)
 
     @cached_property
     def round_phases(self) -> int:
-        return max(self.degrees_at + self._both_hops(1, 0), self.briefing.phases(SHORTEST_ROUND_S))
+        reports = self._both_hops(REPORT_COPIES * (OVERHEAD + report_bytes(len(self.devices))), len(self.relays))
+        return max(self.reports_at + reports, self.briefing.phases(SHORTEST_ROUND_S))
+
+    @property
+    def round_s(self) -> float:
+        return round(self.round_phases * self.briefing.radio.phase_s, 9)
 
     @property
     def last_phase(self) -> int:
         return self.settings.rounds * self.round_phases
 
-    @cached_property
-    def height_m(self) -> float:
-        return round(float(self.devices[:, 2].mean()) + self.settings.altitude_m, 2)
+    def reach_m(self, row: int) -> float:
+        """How far this vehicle flies in a round."""
+        speed = self.settings.speed_m_s if row in self.relays else float(self.briefing.speeds_m_s[row])
+        return speed * self.round_s
 
-    @cached_property
-    def start(self) -> Floats:
-        """Above the devices' barycentre, or the nearest place that is clear of the swarm and inside the fence."""
-        swarm = self.briefing.first.corridors(np.ones(self.briefing.uavs, np.bool_))
-        wanted = np.append(self.devices[:, :2].mean(axis=0), self.height_m)
-        corners = self.briefing.rules.corners
+    def next_departure(self, phase: int) -> int:
+        return phase + 1 + (self.models_at - phase - 1) % self.round_phases
 
-        def is_free(place: Floats) -> bool:
-            fenced_in = not len(corners) or excursion(corners, tuple(place), (0.0, 0.0, 0.0))[0] < 0
-            return fenced_in and self.is_clear(place, place, swarm)
-
-        place = first_place(self.around(wanted), is_free)
-        if place is None:
-            raise InputError(
-                "the relay has no place to start near the devices that is inside the fence and clear of the swarm. "
-                "Widen the fence or change relay.altitude_m."
-            )
-        return place
-
-    def around(self, centre: Floats) -> Floats:
-        """Places in the relay's height band, nearest first."""
-        step = max(self.briefing.rules.separation_m / 2, 0.5)
-        across, up = np.arange(-12, 13) * step, np.arange(2 * _HEADROOM_SEPARATIONS + 1) * step
-        places = np.stack(np.meshgrid(centre[0] + across, centre[1] + across, self.height_m + up), -1).reshape(-1, 3)
-        return places[lengths(places - centre).argsort(kind="stable")]
-
-    def is_clear(self, start: Floats, end: Floats, swarm: Corridors) -> bool:
-        return clearance(start, end, *swarm) >= self.briefing.rules.separation_m
-
-    def may_fly(self, start: Floats, end: Floats, swarm: Corridors) -> bool:
-        """The safety checker's verdict on one leg of the relay, which has a height band of its own."""
-        rules = self.briefing.rules
-        ceiling_m = self.height_m + _HEADROOM_SEPARATIONS * max(rules.separation_m, 1.0)
-        own = Rules(rules.separation_m, self.height_m, ceiling_m, rules.fence)
-        return self.is_clear(start, end, swarm) and not breaches(own, start[None], end[None]).any()
-
-
-def first_place(places: Iterable[Floats], allowed: Callable[[Floats], bool]) -> Floats | None:
-    """The first that is allowed once it is rounded as a waypoint frame rounds it."""
-    return next(filter(allowed, (to_metres(to_centimetres(place))[0] for place in places)), None)
+    def _both_hops(self, bytes_each: int, relays_sending: int) -> int:
+        """In phases, with room for every relay to repeat every device."""
+        senders = len(self.devices) + relays_sending, len(self.devices) * len(self.relays)
+        return sum(self.briefing.phases(8 * bytes_each * count / self.settings.bit_s) for count in senders)

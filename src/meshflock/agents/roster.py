@@ -21,6 +21,8 @@ class Roster:
         """UAVs that have not reported from the end of their last leg."""
         self.places = briefing.first.positions.copy()
         """As reported by UAVs that the snapshot does not place."""
+        self.spared = np.zeros(uavs, np.bool_)
+        """UAVs that have left to be relays. Orders list them with the lost."""
         self._asked_at = self._allowance = 0
         self._epoch, self._digest, self._acknowledged, self._changed_at, self._serial = np.zeros((5, uavs), np.int64)
         self._stalls = np.zeros(uavs)
@@ -52,11 +54,11 @@ class Roster:
         stuck = self._disagrees.copy()
         if self._stalls.any():
             stuck |= self._rollcall.chance_of_missing(self._stalls) < WRONG_VERDICT_CHANCE
-        return stuck & ~self._lost
+        return stuck & ~self.gone
 
     @property
     def awaited(self) -> Bools:
-        return ~(self._ready(slice(None)) | self._lost | self.stuck)
+        return ~(self._ready(slice(None)) | self.gone | self.stuck)
 
     def owing(self, phase: int) -> Bools:
         """The UAVs to call: those that should by now have something new to say."""
@@ -66,15 +68,15 @@ class Roster:
 
     def standings_behind(self) -> set[tuple[int, int]]:
         """The epoch and the snapshot's digest of each survivor that lacks the current one."""
-        behind = ~self._lost & (self._digest != self.snapshot.digest)
+        behind = ~self.gone & (self._digest != self.snapshot.digest)
         return set(zip(self._epoch[behind].tolist(), self._digest[behind].tolist(), strict=True))
 
     def any_yet_to_derive(self, number: int) -> bool:
-        return bool(((self._acknowledged < number) & ~self._lost).any())
+        return bool(((self._acknowledged < number) & ~self.gone).any())
 
     @property
-    def _lost(self) -> Bools:
-        return self._rollcall.lost[: len(self.unsure)]
+    def gone(self) -> Bools:
+        return self._rollcall.lost[: len(self.unsure)] | self.spared
 
     def _ready(self, rows: int | slice) -> Bools:
         ready = (self._digest[rows] == self.snapshot.digest) & self._in_place[rows]

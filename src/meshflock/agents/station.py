@@ -10,10 +10,10 @@ from meshflock.agents.attachments import PIECE_SLOTS, encode_piece
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.commander import Commander
 from meshflock.agents.deputies import SILENT_CYCLES, STALE_BEACONS
+from meshflock.agents.learning_frames import RelayStatus, encode_waypoints
 from meshflock.agents.messages import SURVEY, Status, Terms, encode_rows, split_position
-from meshflock.agents.pilot import Pilot
+from meshflock.agents.pilot import Crew, Pilot
 from meshflock.agents.relay_site import RelaySite
-from meshflock.agents.snapshot import Corridors
 from meshflock.healing.rollcall import RollCall
 from meshflock.radio.frames import Kind, MalformedFrameError, each_frame, wrap
 from meshflock.radio.timing import ground_slots_taken, next_multiple
@@ -26,51 +26,48 @@ class Station:
         self._briefing = briefing
         self._rollcall = RollCall(briefing.vehicles, briefing.heartbeat + briefing.ground.cycle, phase)
         self._commander = Commander(briefing, self._rollcall, phase, stored)
-        self._pilot = Pilot(site) if site else None
+        self._pilot = Pilot(site, stored) if site else None
+        if self._pilot:
+            self._commander.spare(self._pilot.spares)
+            self._rollcall.lost[self._pilot.spares] = False  # The stored orders list them with the lost.
         self._picture: dict[str, object] = {}
 
     def step(self, inputs: Inputs) -> Outputs:
         phase, briefing, commander = inputs.phase, self._briefing, self._commander
         out = Outputs(wake=next_multiple(phase, briefing.ground.cycle))
         for (kind, sender, body), _ in each_frame(inputs.heard, briefing.station):
-            if kind in (Kind.STATUS, Kind.POSITION) and sender < briefing.vehicles:
-                with contextlib.suppress(MalformedFrameError):
+            with contextlib.suppress(MalformedFrameError):
+                if kind in (Kind.STATUS, Kind.POSITION) and sender < briefing.uavs:
                     centimetres, status = split_position(body) if kind == Kind.POSITION else (b"", body)
                     self._hear(phase, sender, Status.decode(status, briefing.vehicles), centimetres)
+                elif kind == Kind.RELAYING and sender < briefing.vehicles and self._pilot:
+                    self._pilot.hear(phase, sender, RelayStatus.decode(body), commander.snapshot, out)
+                    self._rollcall.hear(phase, sender, ())
+                    commander.spare(self._pilot.spares)
         for key, result in inputs.finished:
             if isinstance(key, Terms):
                 commander.planned(phase, key, result, out)
-            elif self._pilot:
-                self._pilot.planned(phase, result, None if commander.deliberating else commander.corridors)
+            elif isinstance(key, Crew) and self._pilot:
+                self._pilot.planned(key, result)
         if phase % briefing.ground.cycle == 0:
             self._decide(phase, out)
             self._speak(phase, out)
         return out
 
-    @property
-    def _flying_pilot(self) -> Pilot | None:
-        return None if self._rollcall.lost[-1] else self._pilot
-
     def _hear(self, phase: int, sender: int, status: Status, centimetres: bytes) -> None:
         self._rollcall.hear(phase, sender, status.missing, through_deputy=bool(status.serial))
-        if sender < self._briefing.uavs:
-            self._commander.hear(phase, sender, status, centimetres)
-        elif self._pilot:
-            self._pilot.hear(status)
+        self._commander.hear(phase, sender, status, centimetres)
 
     def _decide(self, phase: int, out: Outputs) -> None:
         commander, period = self._commander, self._commander.beacon_period
         # What a living UAV may need to find a deputy once it loses the ground link, and to replace one.
         graces = SILENT_CYCLES * self._briefing.ground.cycle + 2 * period, 3 * STALE_BEACONS * period
         self._rollcall.judge(phase, commander.links, *graces)
-        pilot = self._flying_pilot
-
-        def may_start(corridors: Corridors) -> bool:
-            return pilot is None or pilot.make_way(phase, commander.corridors, corridors)
-
-        commander.decide(phase, out, may_start)
+        pilot = self._pilot
+        commander.decide(phase, out, pilot.make_way if pilot else lambda _: True)
         if pilot:
-            pilot.decide(phase, out)
+            pilot.decide(phase, self._rollcall.lost, commander.corridors, commander.deliberating, out)
+            pilot.seek_spare(phase, commander.snapshot if commander.settled else None, out)
         lost = np.flatnonzero(self._rollcall.lost).tolist()
         picture = {"lost": lost, "in_flux": self._rollcall.in_flux, "settled": commander.settled}
         if picture != self._picture:
@@ -83,10 +80,10 @@ class Station:
         directive, with_attachment = self._commander.to_send(phase) or (None, False)
         if directive:
             bodies.append((Kind.ORDER, directive.order.encode()))
-        if pilot := self._flying_pilot:
-            owing[-1] = pilot.owing(phase)
-            if waypoint := pilot.waypoint_to_send():
-                bodies.append((Kind.WAYPOINT, waypoint.encode()))
+        if pilot := self._pilot:
+            owing[pilot.owing(phase)] = True
+            if waypoints := pilot.waypoints_to_send():
+                bodies.append((Kind.WAYPOINT, encode_waypoints(waypoints)))
         slot, slots, station = 0, self._briefing.ground.slots, self._briefing.station
         # Even a call of nobody tells the UAVs that they have the ground link.
         bodies.append((Kind.CALL, encode_rows(self._rollcall.call(phase, owing, slots).tolist())))

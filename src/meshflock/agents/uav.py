@@ -21,8 +21,10 @@ from meshflock.agents.messages import (
     split_mesh_body,
     unpack_frames,
 )
+from meshflock.agents.relay_site import RelaySite
 from meshflock.agents.sharing import Sharing, mesh_body_bytes
 from meshflock.agents.snapshot import to_centimetres
+from meshflock.agents.spares import Spares
 from meshflock.agents.standing import Standing
 from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.dissemination.blocks import BlockStore
@@ -41,13 +43,21 @@ class Uavs:
     """A `uav` is counted from the first one hosted, and a `row` from the formation's first."""
 
     def __init__(
-        self, briefing: Briefing, rows: range, places: Floats, store: BlockStore, phase: int, stored: Sequence[bytes]
+        self,
+        briefing: Briefing,
+        rows: range,
+        places: Floats,
+        store: BlockStore,
+        phase: int,
+        stored: Sequence[bytes],
+        site: RelaySite | None,
     ) -> None:
         """`places` are these UAVs' own exact first positions. They start in `phase`, with the records `stored`."""
         self._briefing, self._rows = briefing, rows
         self._following = Following(briefing, rows, places, stored)
         self._deputies = Deputies(briefing, rows, phase)
         self._sharing = Sharing(briefing, rows, store)
+        self._spares = Spares(site, rows, phase, stored)
         self._scheduled: object = None
         """The cohorts whose schedules `_sharing` has been given."""
         self._heard_at = np.full((len(rows), briefing.uavs), phase, np.uint32)
@@ -66,12 +76,17 @@ class Uavs:
         self._reschedule(phase)
 
         every = briefing.radio.beacon_every
-        for standing, members in following.cohorts:
+        for parcel in inputs.new_files:
+            self._spares.busy_at[parcel.node - self._rows.start] = phase
+        for standing, cohort in following.cohorts:
+            members = self._spares.staying(cohort)
             if phase % every == 0:
                 self._send_beacons(standing, members, inputs, out)
             elif phase <= self._sharing.busy_until:
                 bodies = self._sharing.packets(phase, standing.schedules, members, inputs.positions)
                 self._send_on_mesh(Kind.PACKET, standing, bodies, inputs.positions, out)
+                for uav, _ in bodies:
+                    self._spares.busy_at[uav] = phase
             if called:
                 self._send_statuses(standing, members & call_hearers, called, inputs, out, even_without_news=True)
             if unasked := briefing.ground.unasked(phase):
@@ -80,6 +95,7 @@ class Uavs:
         starts = (standing.start for standing, _ in following.cohorts if standing.start)
         mesh = phase + 1 if phase < self._sharing.busy_until else next_multiple(phase, every)
         out.wake = min(mesh, next_multiple(phase, briefing.ground.turn), *starts)
+        self._spares.step(inputs, following.setpoints, out)
         return out
 
     def _reschedule(self, phase: int) -> None:
@@ -116,7 +132,9 @@ class Uavs:
                     if kind == Kind.CALL:
                         called = decode_rows(body, briefing.vehicles)[: briefing.ground.slots]
                         call_hearers[hearers + first] = True
-                else:
+                    elif kind == Kind.WAYPOINT:
+                        self._spares.hear(inputs, body, hearers, self._following.cohorts, out)
+                elif kind not in (Kind.MODEL, Kind.REPORT):  # which are for a spare
                     raise MalformedFrameError("not a frame that a UAV can use")
             except MalformedFrameError:
                 out.events += [Event("corrupt_frame", first + uav, {}) for uav in hearers.tolist()]

@@ -27,11 +27,12 @@ class Kind(enum.IntEnum):
     ORDER = 5
     WAYPOINT = 6
     MODEL = 7
-    DEGREE = 8
+    REPORT = 8
     WEIGHTS = 9
     SNAPSHOT = 10
     POSITION = 11
     PASSED = 12
+    RELAYING = 13
 
 
 _KINDS = frozenset(Kind)

@@ -35,8 +35,8 @@ class GroundTurns:
 
     @classmethod
     def sized_for(cls, vehicles: int, bit_s: float, phase_s: float) -> "GroundTurns":
-        # The station's turn must hold a roll call, a waypoint, an order (three bits a UAV) and a piece of its weights.
-        slots = max(20, 14 + vehicles // 160)
+        # The station's turn must hold a roll call, waypoints, an order (three bits a UAV) and a piece of its weights.
+        slots = max(20, 16 + vehicles // 160)
         return cls(slots, phases_in(slots * GROUND_SLOT_BYTES * 8 / bit_s, phase_s), math.ceil(vehicles / slots))
 
     @property

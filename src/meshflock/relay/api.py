@@ -1,90 +1,141 @@
-"""One run of relay-aided learning in the paper's setting: rounds, with no frames, airtime or other UAVs."""
+"""One run of relay-aided learning: what `meshflock relay` does."""
 
+import contextlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, get_args
 
 import numpy as np
 
 from meshflock.core import plugins
 from meshflock.core.arrays import Floats
-from meshflock.core.errors import InputError
-from meshflock.core.motion import towards
-from meshflock.radio.learning_links import LearningLinks
-from meshflock.relay import data, dsgd, network
-from meshflock.relay.planners import Planner
+from meshflock.core.errors import InputError, did_you_mean
+from meshflock.core.folders import claimed
+from meshflock.core.progress import Progress, silent
+from meshflock.relay.mixing import consensus_error
+from meshflock.relay.rule import usual_learner
+from meshflock.relay.site import groups, named
+from meshflock.relay.task import Task
+from meshflock.relay.tasks import find_task
+from meshflock.relay.trial import Method, Scheme, Trial
+from meshflock.relay.weights import WEIGHTS, Weights, write_weights
+from meshflock.scenario import relay_defaults as defaults
 from meshflock.scenario.formation import Formation, id_as_json
-from meshflock.scenario.limits import MAX_DEVICES
+from meshflock.scenario.limits import MAX_COORDINATE_M, MAX_DEVICES
+from meshflock.scenario.relay_defaults import Split
 
-ALTITUDE_M = 10.0
-MOST_ROUNDS = 100_000
+MOST_STALENESS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Learning:
-    track: Floats
-    """The relay's position in each round."""
+    tracks: Floats
+    """Positions, by relay and round."""
     accuracy: float
-    """Of the mean of the devices' models, on the test images, from 0 to 1."""
+    """The score of the mean of the devices' models; for the built-in model, the share of test images that it reads."""
     worst_device_accuracy: float
+    consensus_error: float
     planner: str
+    learner: str
+    carried: bool
+    """Whether the relay carried a model between groups that it cannot span."""
     groups: list[list[str]]
     """Devices that exchanged models, directly or through others. One group means that all learned together."""
+    unreachable: list[list[str]]
+    """Groups that cannot hear a relay at its height, wherever it flies."""
+    left_out: dict[str, int]
+    """By device, how many of its updates were dropped because they were not finite."""
+    weights: Weights
+
+    @property
+    def track(self) -> Floats:
+        """The first relay's position in each round."""
+        return self.tracks[0] if len(self.tracks) else np.zeros((0, 3))
 
     def as_json(self) -> dict[str, Any]:
-        groups = [[id_as_json(name) for name in group] for group in self.groups]
-        return {**vars(self), "track": self.track.tolist(), "groups": groups}
+        facts = {"track": self.track.tolist(), **vars(self), "tracks": self.tracks.tolist()}
+        for key in "groups", "unreachable":
+            facts[key] = [[id_as_json(name) for name in group] for group in getattr(self, key)]
+        del facts["weights"]
+        return {key: None if isinstance(v, float) and not math.isfinite(v) else v for key, v in facts.items()}
 
 
-def _fly(planner: Planner, start: Floats, rounds: int, speed: float) -> Floats:
-    track, told = [start], 0
-    while len(track) < rounds:
-        waypoint = planner.waypoints(np.array(track[told:]))[0]
-        told = len(track)
-        while len(track) < rounds and (track[-1] != waypoint).any():
-            track.append(towards(track[-1], waypoint, speed))
-        # The round of arrival is the first of the dwell.
-        track += [waypoint] * (planner.dwell - (len(track) > told))
-    return np.array(track[:rounds])
+def _require_between(what: str, value: float, least: float, most: float) -> None:
+    if not least <= value <= most:
+        raise InputError(f"{what} must be from {least:,.10g} to {most:,.10g}, not {value}.")
+
+
+def _require_among(what: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{value!r} is not a {what}. {did_you_mean(value, choices)}")
+
+
+def require_layout(devices: Formation, walls: Sequence[Sequence[float]]) -> None:
+    _require_between(f"the number of devices in {devices.source}", len(devices), 1, MAX_DEVICES)
+    _require_between("the number of walls", len(walls), 0, defaults.MOST_WALLS)
+    for wall in walls:
+        if len(wall) != 4 or not (np.abs(wall) <= MAX_COORDINATE_M).all():
+            raise InputError(f"a wall is four finite numbers, x1,y1,x2,y2, not {','.join(map(str, wall))}.")
 
 
 def relay(
     devices: Formation,
     *,
     walls: Sequence[Sequence[float]] = (),
-    rounds: int = 200,
-    speed_m_per_round: float = 5.0,
-    planner: str = "fair",
+    rounds: int = defaults.ROUNDS,
+    speed_m_per_round: float = defaults.SPEED,
+    altitude_m: float = defaults.ALTITUDE_M,
+    relays: int = 1,
+    planner: str = defaults.PLANNER,
+    learner: Scheme | None = None,
+    task: Task | Path | None = None,
+    data: Path | None = None,
+    split: Split = "iid",
+    stragglers: float = 0.0,
+    staleness: int = 0,
     seed: int = 0,
+    out: Path | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
 ) -> Learning:
-    """Fly a relay from above the devices' barycentre while they learn to read digits by decentralized SGD.
+    """Fly relays from above the devices' barycentre while they learn one model together.
 
-    A wall is (x1, y1, x2, y2) and cuts the ground links that cross it. Raises InputError for bad input.
+    A wall is (x1, y1, x2, y2) and cuts the ground links that cross it. The devices learn `task`, or else the built-in
+    model on the IDX images in `data` or on digits. With `out`, each device's weights are saved there.
+    Raises InputError for bad input, before the first round.
     """
-    if not 1 <= rounds <= MOST_ROUNDS:
-        raise InputError(f"the rounds must be from 1 to {MOST_ROUNDS:,}, not {rounds}.")
-    if not 0 < speed_m_per_round < math.inf:
-        raise InputError(f"the speed must be a positive number of metres a round, not {speed_m_per_round}.")
-    if len(devices) > MAX_DEVICES:
-        raise InputError(f"{devices.source} has {len(devices):,} devices, and the limit is {MAX_DEVICES:,}.")
-    for wall in walls:
-        if len(wall) != 4 or not np.isfinite(wall).all():
-            raise InputError(f"a wall is four finite numbers, x1,y1,x2,y2, not {','.join(map(str, wall))}.")
-    links = LearningLinks(devices.positions, walls)
-    start = devices.positions.mean(axis=0) + np.array([0.0, 0.0, ALTITUDE_M])
-    track = _fly(plugins.load("relay_planners", planner)(links, start[2]), start, rounds, speed_m_per_round)
+    _require_between("the rounds", rounds, 1, defaults.MOST_ROUNDS)
+    _require_between("the speed in metres a round", speed_m_per_round, 0.001, MAX_COORDINATE_M)
+    _require_between("the altitude in metres", altitude_m, 0.1, MAX_COORDINATE_M)
+    _require_between("the number of relays", relays, 0, defaults.MOST_RELAYS)
+    _require_between("the chance of straggling", stragglers, 0, 1)
+    _require_between("the staleness in rounds", staleness, 0, MOST_STALENESS)
+    require_layout(devices, walls)
+    plugins.require("relay_planners", planner)
+    method = Method(planner, learner or (usual_learner(planner) if relays else "dsgd"), relays)
+    _require_among("learner", method.scheme, get_args(Scheme))
+    _require_among("split", split, get_args(Split))
+    ids = devices.ids
+    found = find_task(devices, task, data, split, seed)
 
-    models, local = network.first_models(len(devices), seed), data.local_examples(range(len(devices)), seed)
-    ever_linked = np.zeros((len(devices),) * 2, np.bool_)
-    for number, position in enumerate(track):
-        up = links.draw(seed, number, position)
-        linked = up[:-1, :-1] | np.outer(up[-1, :-1], up[-1, :-1])  # eqs. 7 and 8
-        np.fill_diagonal(linked, False)
-        ever_linked |= linked
-        degree, models = linked.sum(axis=1), dsgd.local_step(models, local, number)
-        models = dsgd.mix_models(
-            models, models, linked[..., None], np.maximum.outer(degree, degree), network.PARAMETERS
-        )
-    groups = [[devices.ids[row] for row in group] for group in dsgd.groups(ever_linked)]
-    return Learning(track, *network.accuracy(models, data.held_out()), planner, groups)
+    with claimed(out, [WEIGHTS], overwrite) if out else contextlib.nullcontext():
+        trial = Trial(devices.positions, walls, method, rounds, seed, speed_m_per_round, altitude_m)
+        for done, last in enumerate(trial.learn(found, ids, stragglers, staleness), 1):  # noqa: B007
+            progress("rounds", done, rounds)
+        weights = dict(zip(ids, map(found.weights, last.models), strict=True))
+        if out:
+            write_weights(out, weights)
+    return Learning(
+        trial.track.swapaxes(0, 1),
+        *found.accuracy(last.models),
+        consensus_error=consensus_error(last.models),
+        planner=planner,
+        learner=method.scheme,
+        carried=trial.rule.mass > 0,
+        groups=named(groups(last.joined), ids),
+        unreachable=named(trial.site.unreachable if trial.track.size else (), ids),
+        left_out={name: int(count) for name, count in zip(ids, last.learner.failures, strict=False) if count},
+        weights=weights,
+    )

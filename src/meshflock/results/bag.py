@@ -72,7 +72,8 @@ def _transforms(recording: Recording) -> Iterator[Entry]:
 
 def _pictures(recording: Recording) -> Iterator[Entry]:
     scenario, count = recording.scenario, len(recording.scenario.formation)
-    scenery = _entry(0.0, "/meshflock/scenery", markers.scenery(scenario, frame_name(scenario.vehicle_ids[-1])))
+    relay_frames = [frame_name(name) for name in scenario.vehicle_ids[count:]]
+    scenery = _entry(0.0, "/meshflock/scenery", markers.scenery(scenario, relay_frames))
     drawn = None
     for sample, refresh in _with_refreshes(drawn_samples(recording)):
         state = [

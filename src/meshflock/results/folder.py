@@ -3,17 +3,20 @@
 from pathlib import Path
 
 from meshflock.core.atomic import replacing
+from meshflock.relay.weights import WEIGHTS, write_weights
 from meshflock.results.bag import write_bag
 from meshflock.results.recording import Recording
 from meshflock.results.report import write_report
 from meshflock.results.summary import Summary
 from meshflock.results.tracks import write_tracks
 
-RESULTS = SUMMARY, TRACKS, BAG, REPORT, RECEIVED = "summary.json", "tracks.csv", "run.mcap", "report.html", "received/"
+SUMMARY, TRACKS, BAG, REPORT, RECEIVED = "summary.json", "tracks.csv", "run.mcap", "report.html", "received/"
+RESULTS = SUMMARY, TRACKS, BAG, REPORT, RECEIVED, WEIGHTS
 
 
 def write_results(out: Path, recording: Recording, summary: Summary) -> None:
-    """Write the four result files, each whole or not at all."""
+    """Write the four result files and any trained weights, each whole or not at all."""
+    write_weights(out, recording.weights)
     with replacing(out / SUMMARY) as file:
         file.write(f"{summary.model_dump_json(indent=2)}\n".encode())
     with replacing(out / TRACKS) as file:

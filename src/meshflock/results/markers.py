@@ -31,8 +31,8 @@ _UNUSED_FIELDS = {
 _ORIGIN = message_type("geometry_msgs/msg/Pose")(Point(0.0, 0.0, 0.0), LEVEL)
 
 
-def scenery(scenario: Scenario, relay_frame: str) -> Any:
-    """What never changes: devices, walls, the fence and no-fly zones, and the relay, which rides on its own frame."""
+def scenery(scenario: Scenario, relay_frames: Sequence[str]) -> Any:
+    """What never changes: devices, walls, the fence and no-fly zones, and relays, which ride on their own frames."""
     size = _uav_size(scenario)
     fence = scenario.settings.safety.fence or ()
     markers = [_marker("fence", Marker.LINE_STRIP, size / 5, _on_ground((*fence, *fence[:1])), COLOURS["fence"])]
@@ -43,8 +43,10 @@ def scenery(scenario: Scenario, relay_frame: str) -> Any:
         markers += [
             _marker("devices", Marker.CUBE_LIST, 1.0, scenario.devices.positions, COLOURS["device"]),
             _marker("walls", Marker.LINE_LIST, 0.4, _on_ground(relay.walls), COLOURS["wall"]),
-            _marker("relay", Marker.SPHERE_LIST, 2.0, np.zeros((1, 3)), COLOURS["relay"], frame=relay_frame),
         ]
+        for number, frame in enumerate(relay_frames):
+            markers.append(_marker("relay", Marker.SPHERE_LIST, 2.0, np.zeros((1, 3)), COLOURS["relay"], frame=frame))
+            markers[-1].id = number
     return MarkerArray(markers)
 
 
@@ -52,17 +54,19 @@ def swarm(scenario: Scenario, sample: Sample) -> Any:
     """UAVs coloured by cluster, their links and targets, and the lost."""
     count, size = len(scenario.formation), _uav_size(scenario)
     positions, setpoints, alive = sample.positions[:count], sample.setpoints[:count], sample.alive[:count]
-    living, known = positions[alive], sample.believed_lost[:count]
-    flying = alive & (np.linalg.norm(setpoints - positions, axis=1) > size / 10)
+    in_mesh = sample.cluster[:count] >= 0
+    living, known = positions[in_mesh], sample.believed_lost[:count]
+    flying = in_mesh & (np.linalg.norm(setpoints - positions, axis=1) > size / 10)
     paths = np.stack((positions[flying], setpoints[flying]), axis=1)
     uavs = _marker("uavs", Marker.SPHERE_LIST, size, living, CLUSTERS[0])
     colours = [_colour(code) for code in CLUSTERS]
-    uavs.colors = [colours[rank % len(colours)] for rank in by_size(sample.cluster[:count])[alive].tolist()]
-    pairs = living[links(living, scenario.fleet.ranges_m[alive])]
+    uavs.colors = [colours[rank % len(colours)] for rank in by_size(sample.cluster[:count])[in_mesh].tolist()]
+    pairs = living[links(living, scenario.fleet.ranges_m[in_mesh])]
     return MarkerArray(
         [
             uavs,
             _marker("links", Marker.LINE_LIST, size / 10, pairs, CLUSTERS[0], alpha=0.4),
+            _marker("spares", Marker.SPHERE_LIST, 2.0, positions[alive & ~in_mesh], COLOURS["relay"]),
             _marker("lost", Marker.CUBE_LIST, size, positions[~alive & known], COLOURS["lost"], alpha=0.5),
             _marker("lost_unnoticed", Marker.CUBE_LIST, size, positions[~alive & ~known], COLOURS["lost"]),
             _marker("targets", Marker.SPHERE_LIST, size / 2, setpoints[flying], COLOURS["target"], alpha=0.7),

@@ -1,9 +1,10 @@
 """The truth of a run, sampled for the result files and the displays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from meshflock.core.arrays import Bools, Floats, Ints
+from meshflock.relay.weights import Weights
 from meshflock.scenario.scenario import Scenario
 
 MilestoneKind = Literal["strike", "verdict", "order", "start", "stop", "healed", "spread", "learned", "warning"]
@@ -19,7 +20,7 @@ class Sample(NamedTuple):
     alive: Bools
     believed_lost: Bools
     cluster: Ints
-    """Counted from 0 among the swarm's living UAVs; -1 for the destroyed and the relay."""
+    """Counted from 0 among the swarm's living UAVs; -1 for the destroyed and relays, a spare among them."""
     progress: Floats
     """The share of all the scenario's packets that each holds; 0 for the relay, and for all if there is no file."""
     outcomes: Ints
@@ -51,3 +52,5 @@ class Recording:
     milestones: list[Milestone]
     """In time order once the run has ended."""
     scores: list[Score]
+    weights: Weights = field(default_factory=dict)
+    """The devices', once they have finished their rounds."""

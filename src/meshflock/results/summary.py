@@ -65,15 +65,33 @@ class HealSummary(BaseModel):
     """The least distance between two living vehicles, over the samples."""
 
 
+class RelayFlight(BaseModel):
+    id: Id
+    from_s: float
+    """When it became a relay: later than 0 for a UAV that the mesh spared."""
+    destroyed_s: float | None
+    flown_m: float
+
+
 class RelaySummary(BaseModel):
     method: str
+    learner: str
+    carried: bool
+    """Whether relays carried a model between groups."""
     rounds: int
     round_s: float
+    learned_s: float
+    """How long those rounds took."""
+    metres_a_round: float
     accuracy: float | None
     worst_device_accuracy: float | None
-    flown_m: float
+    relays: list[RelayFlight]
     groups: list[list[Id]]
     """Devices that exchanged models, directly or through others. One group means that all learned together."""
+    unreachable: list[list[Id]]
+    """Groups that cannot hear a relay at its height, wherever it flies."""
+    left_out: dict[str, int]
+    """By device, how many of its updates were dropped because they were not finite."""
 
 
 class Traffic(BaseModel):

@@ -35,11 +35,6 @@ class Rules:
     no_fly: tuple[Polygon, ...] = ()
 
     @property
-    def corners(self) -> Floats:
-        """The fence as an array, with no rows if there is none."""
-        return np.array(self.fence or (), np.float64).reshape(-1, 2)
-
-    @property
     def zones(self) -> Zones:
         polygons = (self.fence or (), *self.no_fly)
         corners = np.array([corner for polygon in polygons for corner in polygon], np.float64).reshape(-1, 2)

@@ -23,6 +23,37 @@ def takeoff(formation: Formation, separation_m: float, asked_m: float | None) ->
     return round(_ground_clearance(separation_m), 2) if on_ground else 0.0
 
 
+def _relays_fly_below(settings: Settings) -> bool:
+    """Relays cannot steer round UAVs that are on a route or in unknown places, so they get the air below them."""
+    return bool(settings.relay and (settings.swarm.route or settings.swarm.start == "cold"))
+
+
+def relay_band(settings: Settings, devices: Formation, separation_m: float, floor_m: float) -> tuple[float, float]:
+    """The height at which relays fly, and the highest that they climb to get out of the way."""
+    assert settings.relay
+    height = round(float(devices.positions[:, 2].mean()) + settings.relay.altitude_m, 2)
+    highest = height + 4 * max(separation_m, 1.0)
+    below_swarm = floor_m - separation_m - settings.swarm.position_error_m
+    return height, min(highest, below_swarm) if _relays_fly_below(settings) else highest
+
+
+def require_room_for_relays(
+    settings: Settings, devices: Formation, separation_m: float, floor_m: float, takeoff_m: float
+) -> None:
+    if takeoff_m and settings.swarm.start == "cold":
+        raise SettingError(
+            ("swarm", "start"),
+            "a relay cannot keep clear of UAVs that take off from unknown places. Start airborne or known.",
+        )
+    height, highest = relay_band(settings, devices, separation_m, floor_m)
+    if height > highest + _ROUNDING_M:
+        raise SettingError(
+            ("relay", "altitude_m"),
+            f"under a swarm that follows a route or starts cold, a relay may fly no higher than {highest:g} m, and "
+            f"this puts it at {height:g} m. Lower it, or raise the swarm and its floor.",
+        )
+
+
 def height_band(
     settings: Settings, formation: Formation, separation_m: float, takeoff_m: float, rises_m: Floats
 ) -> tuple[float, float]:
@@ -30,9 +61,7 @@ def height_band(
     safety, swarm, heights = settings.safety, settings.swarm, formation.positions[:, 2] + takeoff_m
     lowest = float(heights.min() + rises_m.min()) - swarm.position_error_m
     highest = float(heights.max() + rises_m.max()) + swarm.position_error_m
-    # The relay cannot steer round UAVs that are on a route or in unknown places, so it gets the air below them.
-    above_relay = settings.relay and (swarm.route or swarm.start == "cold")
-    floor = lowest if above_relay else min(lowest, _ground_clearance(separation_m))
+    floor = lowest if _relays_fly_below(settings) else min(lowest, _ground_clearance(separation_m))
     floor = floor if safety.floor_m is None else safety.floor_m
     ceiling = max(USUAL_CEILING_M, highest + 4 * separation_m) if safety.ceiling_m is None else safety.ceiling_m
 

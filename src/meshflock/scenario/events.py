@@ -51,7 +51,7 @@ def _require_safe(name: str) -> None:
 
 def strikes(settings: Settings, formation: Formation) -> tuple[Strike, ...]:
     named_at: dict[str, Keys] = {}
-    found = []
+    found, relays = [], settings.relay.ids if settings.relay else ()
     for index, damage in enumerate(settings.damage):
         rows = []
         for item, name in enumerate(damage.lost):
@@ -59,8 +59,7 @@ def strikes(settings: Settings, formation: Formation) -> tuple[Strike, ...]:
             if (first := named_at.setdefault(name, keys)) != keys:
                 raise SettingError(keys, f"UAV {name!r} is destroyed twice (also at {key_path(first)}). List it once.")
             with blame(*keys):
-                is_relay = settings.relay is not None and name == settings.relay.id
-                rows.append(len(formation) if is_relay else int(formation.rows([name])[0]))
+                rows.append(len(formation) + relays.index(name) if name in relays else int(formation.rows([name])[0]))
         found.append(Strike(damage.at_s, tuple(rows)))
     return tuple(sorted(found, key=lambda strike: strike.at_s))
 

@@ -15,6 +15,7 @@ from meshflock.scenario.fields import Section
 from meshflock.scenario.fleet import Fleet
 from meshflock.scenario.formation import DEFAULT_SEPARATION_M, Formation, link_margin
 from meshflock.scenario.forms import Grid, Listed, Scattered
+from meshflock.scenario.healers import require_planner
 from meshflock.scenario.journey import Journey
 from meshflock.scenario.keys import SettingError, blame
 from meshflock.scenario.limits import MAX_DEVICES
@@ -63,6 +64,8 @@ def resolve(settings: Settings, folder: Path) -> Scenario:
     zones = _zones(settings, formation, journey)
     margin_m = _margin(settings, float(fleet.ranges_m.min()))
     devices = _devices(settings.relay, formation, folder) if settings.relay else None
+    if devices:
+        airspace.require_room_for_relays(settings, devices, separation_m, floor_m, takeoff_m)
     files = events.shared_files(settings, formation, folder)
     strikes = events.strikes(settings, formation)
     time_limit_s = events.time_limit(settings, journey.ends_s)
@@ -77,7 +80,7 @@ def resolve(settings: Settings, folder: Path) -> Scenario:
         disseminate=_with(settings.disseminate, files=tuple(entries)),
         heal=_with(settings.heal, margin_m=margin_m),
         safety=_with(settings.safety, floor_m=floor_m, ceiling_m=ceiling_m),
-        relay=_with(settings.relay, devices=_listed(devices)) if settings.relay and devices else None,
+        relay=_complete_relay(settings.relay, devices, folder) if settings.relay and devices else None,
     )
     return Scenario(
         settings=complete,
@@ -108,7 +111,7 @@ def _require_methods(settings: Settings) -> None:
     with blame("disseminate", "method"):
         plugins.require("policies", settings.disseminate.method)
     with blame("heal", "method"):
-        plugins.require("healing_planners", settings.heal.method)
+        require_planner(settings.heal.method)
     if settings.relay:
         with blame("relay", "planner"):
             plugins.require("relay_planners", settings.relay.planner)
@@ -150,13 +153,22 @@ def _formation(settings: Settings, folder: Path) -> Formation:
 
 
 def _devices(relay: Relay, formation: Formation, folder: Path) -> Formation:
-    if relay.id in formation.ids:
-        raise SettingError(("relay", "id"), f"a UAV in {formation.source} is called {relay.id!r} too. Set another id.")
+    for name in set(relay.ids) & set(formation.ids):
+        raise SettingError(("relay", "id"), f"a UAV in {formation.source} is called {name!r} too. Set another id.")
     with blame("relay", "devices"):
         devices = _points(relay.devices, folder)
         if len(devices) > MAX_DEVICES:
             raise InputError(f"there are {len(devices):,} devices, and the limit is {MAX_DEVICES:,}. List fewer.")
     return devices
+
+
+def _complete_relay(relay: Relay, devices: Formation, folder: Path) -> Relay:
+    task, data = (path and (folder / path).resolve() for path in (relay.task, relay.data))
+    if task and not task.is_file():
+        raise SettingError(("relay", "task"), f"there is no file {task}. Check the path.")
+    if data and not data.is_dir():
+        raise SettingError(("relay", "data"), f"there is no folder {data}. Give one with the four IDX files.")
+    return _with(relay, devices=_listed(devices), task=task, data=data)
 
 
 def _points(written: Path | Listed, folder: Path) -> Formation:

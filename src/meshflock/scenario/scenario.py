@@ -72,9 +72,9 @@ class Scenario:
 
     @property
     def vehicle_ids(self) -> tuple[str, ...]:
-        """The swarm's ids, then the relay's if there is one."""
+        """The swarm's ids, then those of any relays."""
         relay = self.settings.relay
-        return (*self.formation.ids, relay.id) if relay else self.formation.ids
+        return (*self.formation.ids, *relay.ids) if relay else self.formation.ids
 
     @property
     def airborne(self) -> Floats:

@@ -54,11 +54,11 @@ class Host:
 
     def _new_agent(self, phase: int) -> Agent:
         (role, nodes), scenario, briefing = self._batch, self._scenario, self._briefing
+        site = RelaySite.of(scenario)
         if role == "uav":
             places = scenario.airborne[nodes.start : nodes.stop]
-            return Uavs(briefing, nodes, places, self._storage.blocks, phase, self._records)
-        site = RelaySite.of(briefing, scenario)
+            return Uavs(briefing, nodes, places, self._storage.blocks, phase, self._records, site)
         if role == "station":
             return Station(briefing, site, phase, self._records)
         assert site, "only a scenario with a relay has these batches"
-        return RelayUav(site) if role == "relay" else Devices(site, nodes)
+        return RelayUav(site, site.first_waypoints[nodes.start], phase) if role == "relay" else Devices(site, nodes)

@@ -44,7 +44,9 @@ class Referee:
         """`cut` is by channel and node."""
         samples, uavs = self.recording.samples, self._briefing.uavs
         cluster, progress = np.full(len(alive), -1), np.zeros(len(alive))
-        rows = np.flatnonzero(alive[:uavs])
+        in_mesh = alive.copy()
+        in_mesh[list(self._learning.relaying_from_s if self._learning else ())] = False
+        rows = np.flatnonzero(in_mesh)
         cluster[rows] = clusters(
             positions[rows], np.where(cut[Channel.MESH, rows], -1.0, self._briefing.ranges_m[rows])
         )

@@ -36,7 +36,7 @@ def _air(briefing: Briefing, site: RelaySite | None) -> Air:
     if site:
         bits_per_phase = site.settings.bit_s * radio.phase_s
         channels[Channel.LEARNING] = LearningChannel(
-            site.links, site.relay, site.device_nodes.start, site.round_phases, bits_per_phase, briefing.seed
+            site.links, site.relays, site.device_nodes, site.round_phases, bits_per_phase, briefing.seed
         )
     return Air(channels, radio.loss, briefing.seed)
 
@@ -47,10 +47,11 @@ class World:
     def __init__(self, scenario: Scenario, received: Path | None = None) -> None:
         self.scenario, self.received = scenario, received
         self._briefing = briefing = Briefing.of(scenario)
-        self._site = site = RelaySite.of(briefing, scenario)
+        self._site = site = RelaySite.of(scenario)
         positions, speeds = scenario.formation.positions, briefing.speeds_m_s
         if site:
-            positions, speeds = np.vstack((positions, site.start)), np.append(speeds, site.settings.speed_m_s)
+            positions = np.vstack((positions, site.starts))
+            speeds = np.append(speeds, [site.settings.speed_m_s] * briefing.relays)
         self._vehicles, self.air = KinematicVehicles(positions, speeds), _air(briefing, site)
         self._alive = np.ones(site.device_nodes.stop if site else briefing.station + 1, np.bool_)
         self._truth, self._faults = Truth(scenario), Faults(scenario, briefing, len(self._alive))
@@ -69,7 +70,10 @@ class World:
         batches = [Batch("uav", range(*span)) for span in pairwise(ends)]
         batches.append(Batch("station", range(station, station + 1)))
         if site:
-            batches += [Batch("relay", range(site.relay, site.relay + 1)), Batch("device", site.device_nodes)]
+            batches += [
+                *(Batch("relay", range(row, row + 1)) for row in site.relays),
+                Batch("device", site.device_nodes),
+            ]
         return batches
 
     def fly(self, batches: list[Batch], exchange: Exchange) -> None:

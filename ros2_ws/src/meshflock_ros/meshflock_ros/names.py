@@ -7,7 +7,8 @@ from meshflock.sim.lockstep import Batch
 
 def batch_name(batch: Batch) -> str:
     """The name of the node that steps this batch."""
-    names = {"uav": f"swarm_{batch.nodes.start}", "relay": "relay", "station": "station", "device": "devices"}
+    first = batch.nodes.start
+    names = {"uav": f"swarm_{first}", "relay": f"relay_{first}", "station": "station", "device": "devices"}
     return names[batch.role]
 
 

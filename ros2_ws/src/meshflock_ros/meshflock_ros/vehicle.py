@@ -19,7 +19,7 @@ class VehicleNodes:
     def __init__(self, graph: Graph, scenario: Scenario, row: int) -> None:
         settings, vehicle_id = scenario.settings, scenario.vehicle_ids[row]
         namespace = vehicle_namespace(row, vehicle_id)
-        if settings.relay and vehicle_id == settings.relay.id:
+        if settings.relay and vehicle_id in settings.relay.ids:
             speed_m_s, method = settings.relay.speed_m_s, settings.relay.planner
         else:
             speed_m_s, method = float(scenario.fleet.speeds_m_s[row]), settings.disseminate.method

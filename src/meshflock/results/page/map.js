@@ -46,7 +46,7 @@ class SwarmMap {
   show(state) {
     this.state = state;
     const { view } = this;
-    const living = state.uavs.filter((uav) => uav.alive);
+    const living = state.uavs.filter((uav) => uav.cluster >= 0);
     view.paint(() => {
       this.updateTooltip();
       const radius = Math.min(Math.max(0.25 * this.spacing * view.scale, 3), 10);
@@ -148,6 +148,7 @@ class SwarmMap {
       const belief = uav.believedLost ? "knows" : "does not know yet";
       return [...lines, `Lost at ${seconds(this.replay.lostAt[uav.row])}; the station ${belief}`];
     }
+    if (uav.cluster < 0) return [...lines, "Has left the mesh to be a relay"];
     lines.push(`In a cluster of ${this.state.uavs.filter((other) => other.cluster === uav.cluster).length}`);
     if (this.run.hasFiles) lines.push(`Holds ${Math.floor(100 * uav.progress)}% of the data`);
     if (uav.believedLost) lines.push("The station wrongly holds it lost");

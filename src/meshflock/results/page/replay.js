@@ -32,6 +32,12 @@ class Replay {
     this.count = run.ids.length;
     this.end = run.times.at(-1);
     this.lostAt = run.ids.map((_, row) => run.times.find((_, frame) => !arrays.alive[frame * this.count + row]));
+    // A living UAV in no cluster has left the mesh to be a relay.
+    this.sparedFrom = run.ids.slice(0, run.uavs).map((_, row) => {
+      const cell = (frame) => frame * this.count + row;
+      const frame = run.times.findIndex((_, at) => this.arrays.alive[cell(at)] && this.arrays.cluster[cell(at)] < 0);
+      return frame < 0 ? Infinity : frame;
+    });
     this.trails = run.ids.slice(0, run.uavs).map((_, row) => this.corners(row));
   }
 
@@ -65,7 +71,8 @@ class Replay {
     });
     if (this.linked?.frame !== frame) this.linked = { frame, links: this.links(frame) };
     const { uavs } = this.run;
-    return { t, frame, uavs: vehicles.slice(0, uavs), relay: vehicles[uavs], links: this.linked.links };
+    const relays = vehicles.filter(({ row }) => row >= uavs || frame >= this.sparedFrom[row]);
+    return { t, frame, uavs: vehicles.slice(0, uavs), relays, links: this.linked.links };
   }
 
   /** Pairs of rows in range of each other. Past MAX_LINKS, where no single one can be seen, an even share of them. */
