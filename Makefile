@@ -2,7 +2,7 @@ PYTHON ?= python3
 PIXI := .pixi/tool/bin/pixi
 FULL := .pixi/envs/default
 ROS_PACKAGE := ros2_ws/src/meshflock_ros
-MESSAGES := ros2_ws/src/meshflock_msgs
+MESSAGES := ros2_ws/src/meshflock_msgs tools/tf2_msgs
 
 # pixi compiles no bytecode as it installs, so without this every process would compile every import anew.
 unexport PYTHONDONTWRITEBYTECODE

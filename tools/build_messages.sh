@@ -11,5 +11,5 @@ export _ROS_WHEELS_BOOTSTRAP_COMPLETE=1
 build=$(mktemp -d)
 trap 'rm -rf "$build"' EXIT
 AMENT_PREFIX_PATH=$CONDA_PREFIX CMAKE_PREFIX_PATH=$CONDA_PREFIX colcon --log-base "$build/log" build \
-  --base-paths ros2_ws/src/meshflock_msgs --build-base "$build" --install-base "$CONDA_PREFIX" --merge-install \
+  --base-paths ros2_ws/src/meshflock_msgs tools/tf2_msgs --build-base "$build" --install-base "$CONDA_PREFIX" --merge-install \
   --cmake-args -Wno-dev -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$CONDA_PREFIX/bin/python"

@@ -6,14 +6,14 @@ import pytest
 
 @pytest.fixture
 def start(tmp_path):
-    """Starts `meshflock run --backend ros`, or a script beside this file, and ends it after the test."""
+    """Starts `meshflock run --backend ros`, or a script or `-mMODULE`, and ends it after the test."""
     from ros.missions import MESHFLOCK, Run
 
     runs = []
 
     def start(*arguments, script=None, prefix=(), folder=None, **variables):
         if script:
-            command = [sys.executable, Path(__file__).with_name(script)]
+            command = [sys.executable, script if str(script).startswith("-m") else Path(__file__).parent / script]
         else:
             command = [MESHFLOCK, "run", "--backend", "ros", "--out", "out", "--keep-received"]
         runs.append(Run([*prefix, *command, *arguments], folder or tmp_path / f"run{len(runs)}", variables))

@@ -8,7 +8,7 @@ need_module("rclpy")
 
 from rclpy.validate_namespace import validate_namespace
 
-from meshflock_ros.names import vehicle_namespace
+from meshflock.results.ros_names import vehicle_namespace
 
 
 def test_a_plain_id_keeps_its_spelling():

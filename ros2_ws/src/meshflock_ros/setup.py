@@ -9,5 +9,7 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/meshflock_ros"]),
         ("share/meshflock_ros", ["package.xml"]),
     ],
-    entry_points={"meshflock.backends": ["ros = meshflock_ros.backend:fly"]},
+    entry_points={
+        "meshflock.backends": [f"{name} = meshflock_ros.backend:{name.upper()}" for name in ("ros", "gazebo", "px4")]
+    },
 )

@@ -56,6 +56,8 @@ class Outputs:
     sent: list[Transmission] = field(default_factory=list)
     setpoints: Floats | None = None
     """Where each hosted vehicle is to fly, straight and at its speed; None if nothing changed."""
+    landing: list[int] = field(default_factory=list)
+    """The nodes whose vehicles are to come straight down."""
     holdings: Ints | None = None
     """For the displays, per hosted UAV: packets held, and a digest of which; None if nothing changed."""
     events: list[Event] = field(default_factory=list)

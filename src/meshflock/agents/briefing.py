@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from meshflock.agents.snapshot import Snapshot, to_centimetres, to_metres
+from meshflock.agents.snapshot import RESOLUTION_M, Snapshot, to_centimetres, to_metres
 from meshflock.core.arrays import Bools, Floats
 from meshflock.core.motion import lengths
 from meshflock.radio.timing import GroundTurns, phases_in
@@ -14,7 +14,6 @@ from meshflock.scenario.scenario import Scenario
 from meshflock.scenario.settings import Radio
 
 HEARTBEAT_S = 5.0
-IN_PLACE_M = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +28,10 @@ class Briefing:
     """By row, and relative to the route."""
     ranges_m: Floats
     pinned: Bools
+    in_place_m: float
+    """A vehicle this near its setpoint is in its place."""
+    settling_s: float
+    on_route: bool
     takeoff_m: float
     margin_m: float
     two_connected: bool
@@ -45,7 +48,7 @@ class Briefing:
         settings, places, fleet = scenario.settings, scenario.airborne, scenario.fleet
         # UAVs keep their offset from the snapshot's whole centimetres, so plans leave room for it.
         rounding_m = math.ceil(float(lengths(places - to_metres(to_centimetres(places))).max()) * 1e4 - 1e-3) / 1e4
-        error_m, rises_m = rounding_m + settings.swarm.position_error_m, scenario.journey.offsets[:, 2]
+        error_m, rises_m = rounding_m + settings.swarm.error_m, scenario.journey.offsets[:, 2]
         cold = settings.swarm.start == "cold"
         return Briefing(
             seed=settings.seed,
@@ -54,6 +57,9 @@ class Briefing:
             speeds_m_s=fleet.speeds_m_s - scenario.journey.speed_m_s,
             ranges_m=fleet.ranges_m,
             pinned=fleet.pinned,
+            in_place_m=max(settings.swarm.tracking_error_m or 0.0, RESOLUTION_M),
+            settling_s=settings.swarm.settling_s or 0.0,
+            on_route=scenario.journey.moves,
             takeoff_m=scenario.takeoff_m,
             margin_m=scenario.margin_m,
             two_connected=settings.heal.two_connected,

@@ -11,7 +11,8 @@ from meshflock.agents.attachments import pieces_needed
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.directives import Directive, recover
 from meshflock.agents.legs import Leg, adapted_weights, derive_leg, learned_planner, needs_flight, schedules_of
-from meshflock.agents.messages import NOT_YET, SURVEY, Order, Status, Terms, Times
+from meshflock.agents.messages import MANUAL, NOT_YET, SURVEY, Order, Status, Terms, Times
+from meshflock.agents.operator import Wishes
 from meshflock.agents.roster import Roster
 from meshflock.agents.snapshot import Corridors, Snapshot, to_bits, to_centimetres, to_mask
 from meshflock.core.arrays import Bools
@@ -33,18 +34,21 @@ class Planned(NamedTuple):
 
 
 def _make_plan(briefing: Briefing, base: Snapshot, terms: Terms, places: bytes) -> Planned:
-    attachment = places if terms.planner == SURVEY else adapted_weights(briefing, base, terms)
+    attachment = places if terms.planner in (SURVEY, MANUAL) else adapted_weights(briefing, base, terms)
     return Planned(attachment, derive_leg(briefing, base, terms, attachment).prepared())
 
 
 class Commander:
-    def __init__(self, briefing: Briefing, rollcall: RollCall, phase: int, stored: Sequence[bytes]) -> None:
-        self._briefing, self._rollcall = briefing, rollcall
+    def __init__(
+        self, briefing: Briefing, rollcall: RollCall, wishes: Wishes, phase: int, stored: Sequence[bytes]
+    ) -> None:
+        self._briefing, self._rollcall, self._wishes = briefing, rollcall, wishes
         self._roster = Roster(briefing, rollcall)
         self._started: list[Directive] = []
         """By epoch less one, so that a UAV which fell behind can be led through what it missed."""
         self._digests = [briefing.first.digest]
         self._offer: Directive | None = None
+        self._moves_on_offer: set[int] = set()
         self._planning, self._orders_made, self._legs = False, 0, 0
         self._adopt(briefing.first, schedules_of(briefing, briefing.first).beacons.period)
         self._unfinished = not briefing.first.complete or needs_flight(briefing, briefing.first)
@@ -74,21 +78,43 @@ class Commander:
         self._tell(out, directive, "order", number=times.number)
 
     def decide(self, phase: int, out: Outputs, may_start: Callable[[Corridors], bool]) -> None:
-        if self._planning or self._lost.all():
+        if self._planning or self._lost.all() or self._wishes.mode == "land":
             return
         stuck, all_ready = self._roster.stuck, not self._roster.awaited.any()
+        wishes = self._wishes
         if offer := self._offer:
             terms = offer.order.terms
-            pinned = to_mask(terms.pinned_bits, len(stuck))
+            pinned, allowed = (
+                to_mask(terms.pinned_bits, len(stuck)),
+                terms.planner in (SURVEY, MANUAL) or not wishes.holding,
+            )
             if self._lost_bits != terms.lost_bits or (stuck & ~pinned).any():
                 self._plan((pinned | stuck) & ~self._lost, out)
-            elif all_ready and may_start(offer.leg.target.corridors(self._roster.unsure | offer.leg.movers)):
+            elif self._moves_on_offer != wishes.moves.keys():
+                self._plan(stuck, out)
+            elif (
+                all_ready and allowed and may_start(offer.leg.target.corridors(self._roster.unsure | offer.leg.movers))
+            ):
                 self._start(phase, offer, out)
         elif not all_ready:
-            if self._lost_bits != self.snapshot.lost_bits:
+            if self._lost_bits != self.snapshot.lost_bits or wishes.stop:
                 self._stop(phase, out)
-        elif self._has_work:
+        elif wishes.moves or (self._has_work and not (wishes.holding and self.snapshot.complete)):
             self._plan(stuck, out)
+
+    def terms(self, planner: str, pinned: Bools) -> Terms:
+        return Terms(planner, self._lost_bits, to_bits(pinned), to_bits(self._roster.unsure & (self._lost | pinned)))
+
+    @property
+    def free(self) -> Bools:
+        """The UAVs that would fly an order."""
+        return ~(self._lost | self._roster.stuck)
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether the snapshot says where each UAV is that would fly an order."""
+        busy = self._planning or self._wishes.moves or (self._roster.unsure & self.free).any()
+        return not busy and bool((self.snapshot.placed | self._lost).all())
 
     @property
     def corridors(self) -> Corridors:
@@ -101,7 +127,8 @@ class Commander:
     @property
     def settled(self) -> bool:
         """Whether the swarm is as the station wants it, and has said so."""
-        return bool(self._lost.all()) or not (self.deliberating or self._has_work or self._roster.awaited.any())
+        busy = self.deliberating or self._has_work or self._wishes.holding or self._wishes.moves
+        return bool(self._lost.all()) or not (busy or self._roster.awaited.any())
 
     def owing(self, phase: int) -> Bools:
         return self._roster.owing(phase)
@@ -134,10 +161,15 @@ class Commander:
         if self._rollcall.in_flux:
             return
         briefing, base, lost = self._briefing, self.snapshot, self._lost
-        planner = briefing.planner if (base.placed | lost).all() else SURVEY
-        terms = Terms(planner, self._lost_bits, to_bits(pinned), to_bits(self._roster.unsure & (lost | pinned)))
-        work = partial(_make_plan, briefing, base, terms, to_centimetres(self._roster.places))
-        out.jobs.append(Job(terms, work, ADAPTATION_S if planner != SURVEY and learned_planner(planner) else JOB_S))
+        self._moves_on_offer, places = set(self._wishes.moves), self._roster.places
+        if not (base.placed | lost).all():
+            terms = self.terms(SURVEY, pinned)
+        elif self._moves_on_offer:
+            terms, places = self.terms(MANUAL, pinned), self._wishes.targets(base.positions)
+        else:
+            terms = self.terms(briefing.planner, pinned | np.isin(np.arange(briefing.uavs), list(self._wishes.placed)))
+        work = partial(_make_plan, briefing, base, terms, to_centimetres(places))
+        out.jobs.append(Job(terms, work, ADAPTATION_S if learned_planner(terms.planner) else JOB_S))
         self._planning = True
 
     def _make_offer(self, phase: int, directive: Directive) -> None:
@@ -149,6 +181,9 @@ class Commander:
         start = phase + NOTICE_CYCLES * self._briefing.ground.cycle
         directive, leg = offer.timed(offer.order.times._replace(start=start)), offer.leg
         self._commit(directive)
+        self._wishes.stop = False
+        if offer.order.terms.planner == MANUAL:
+            self._wishes.moves, self._legs = {}, 0
         if (plan := leg.plan) is None:
             self._tell(out, directive, "update", start=start, survey=offer.order.terms.planner == SURVEY)
             return

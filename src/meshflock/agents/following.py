@@ -1,5 +1,6 @@
 """How a batch of UAVs follows the station's orders: who stands where in the chain, and so where each is to fly."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -28,7 +29,19 @@ class Following:
         self.cohorts: list[tuple[Standing, Bools]] = [(standing, hosted)]
         """Each standing, with a mask over all rows of the hosted UAVs that hold it."""
         self._gatherings: dict[int, Gathering] = {}
+        self._nearest: dict[int, tuple[float, int]] = {}
+        """How near each UAV has been to its setpoint, and in which phase."""
         self._aim(standing, hosted)
+
+    def progress(self, uav: int, phase: int, position: Floats) -> tuple[bool, bool]:
+        """Whether the UAV is in its place, and whether it is still on its way there."""
+        briefing, off_m = self._briefing, math.dist(position.tolist(), self.setpoints[uav].tolist())
+        if off_m <= briefing.in_place_m:
+            self._nearest.pop(uav, None)
+            return True, False
+        if uav not in self._nearest or off_m < self._nearest[uav][0] - briefing.in_place_m / 2:
+            self._nearest[uav] = off_m, phase
+        return False, phase < self._nearest[uav][1] + briefing.phases(briefing.settling_s)
 
     def change(self, out: Outputs, step: Callable[[Standing], Standing], hearers: Ints | None = None) -> None:
         """Take these UAVs, or all, one step along the chain of orders."""
@@ -73,5 +86,6 @@ class Following:
     def _aim(self, standing: Standing, members: Bools) -> None:
         placed = members & standing.snapshot.placed
         hosted = placed[self._rows.start : self._rows.stop]
+        self._nearest = {uav: nearest for uav, nearest in self._nearest.items() if not hosted[uav]}
         places = self._first_places[hosted]
         self.setpoints[hosted] = places + (standing.snapshot.positions[placed] - to_metres(to_centimetres(places)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from meshflock.agents import agreement
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.messages import NOT_YET, SURVEY, Terms, Times
+from meshflock.agents.messages import MANUAL, NOT_YET, SURVEY, Terms, Times
 from meshflock.agents.schedules import Schedules, derive_schedules
 from meshflock.agents.snapshot import RESOLUTION_M, Corridors, Snapshot, to_centimetres, to_mask, to_metres
 from meshflock.core import plugins
@@ -17,6 +17,7 @@ from meshflock.core.graph import cluster_count, is_two_connected
 from meshflock.core.motion import lengths, towards
 from meshflock.healing.planning import Plan, checked_plan, climb_clear, plan_healing
 from meshflock.healing.problem import LearnedPlanner, Problem
+from meshflock.safety.checker import Breach, breaches
 
 # A leg that keeps this many separations from points a fifth of a separation apart keeps one from the line through them.
 _CORRIDOR_STEP, _CORRIDOR_ROOM = 0.2, 1.006
@@ -68,7 +69,7 @@ def needs_flight(briefing: Briefing, snapshot: Snapshot) -> bool:
 
 
 def learned_planner(name: str) -> LearnedPlanner | None:
-    planner = plugins.load("healing_planners", name)
+    planner = None if name in (SURVEY, MANUAL) else plugins.load("healing_planners", name)
     return planner if isinstance(planner, LearnedPlanner) else None
 
 
@@ -90,6 +91,8 @@ def derive_leg(briefing: Briefing, base: Snapshot, terms: Terms, attachment: byt
     if terms.planner == SURVEY:
         surveyed = unmoved.after_placing(to_metres(attachment))
         return Leg(briefing, base, surveyed, None, final=surveyed.complete and not needs_flight(briefing, surveyed))
+    if terms.planner == MANUAL:
+        return _manual_leg(briefing, base, terms, to_metres(attachment))
     if not needs_flight(briefing, unmoved):
         return Leg(briefing, base, unmoved, None, final=True)
     problem = _problem(briefing, unmoved, terms)
@@ -104,6 +107,37 @@ def derive_leg(briefing: Briefing, base: Snapshot, terms: Terms, attachment: byt
     plan, targets = climb or plan, unmoved.positions.copy()
     targets[unmoved.placed] = plan.targets[: np.count_nonzero(unmoved.placed)]
     return Leg(briefing, base, unmoved.after_flying(targets), plan, final=not (climb or try_again))
+
+
+def rules_broken(briefing: Briefing, snapshot: Snapshot, terms: Terms, targets: Floats) -> Breach:
+    """By flying to these targets, of which there is one for every row."""
+    problem = _problem(briefing, snapshot, terms)
+    found = breaches(problem.rules, problem.positions, _with_obstacles(problem, targets[snapshot.placed]))
+    return Breach(int(np.bitwise_or.reduce(found)))
+
+
+def places_and_obstacles(briefing: Briefing, snapshot: Snapshot, terms: Terms) -> Floats:
+    """Every row's place, then points along the corridors of those that may be off theirs."""
+    corridors = snapshot.corridors(to_mask(terms.unsure_bits, briefing.uavs))
+    return np.vstack((snapshot.positions, _along(corridors, briefing.rules.separation_m)))
+
+
+def _manual_leg(briefing: Briefing, base: Snapshot, terms: Terms, targets: Floats) -> Leg:
+    """Nobody flies if the legs, which were safe when they were asked for, no longer are."""
+    unmoved = _unmoved(base, terms)
+    free = ~(unmoved.lost | to_mask(terms.pinned_bits, briefing.uavs))
+    targets = np.where(free[:, None], targets, unmoved.positions)
+    if rules_broken(briefing, unmoved, terms, targets):
+        targets = unmoved.positions
+    problem = _problem(briefing, unmoved, terms)
+    problem = replace(problem, pinned=np.zeros_like(problem.pinned))
+    plan = checked_plan(problem, _with_obstacles(problem, targets[unmoved.placed]), "operator")
+    target = unmoved.after_flying(targets)
+    return Leg(briefing, base, target, replace(plan, reason=None), final=not needs_flight(briefing, target))
+
+
+def _with_obstacles(problem: Problem, targets: Floats) -> Floats:
+    return np.vstack((targets, problem.positions[len(targets) :]))
 
 
 def _unmoved(base: Snapshot, terms: Terms) -> Snapshot:

@@ -11,6 +11,8 @@ NOT_YET = 0
 """An order's start or stop, until the station has set it."""
 SURVEY = ""
 """In place of a planner: the order's attachment holds the places that the snapshot lacks."""
+MANUAL = " "
+"""Likewise: it holds every UAV's target, as the operator has asked."""
 SERIALS = 31
 
 MESH_HEAD = struct.Struct("<H12s")
@@ -18,6 +20,7 @@ MESH_HEAD = struct.Struct("<H12s")
 _STATUS = struct.Struct("<HIIB")
 _TIMES = struct.Struct("<III")
 _ORDER = struct.Struct("<HIIIB")
+_PHASE = struct.Struct("<I")
 _LENGTH = struct.Struct("<H")
 _POSITION = struct.Struct("<12s")
 MOST_MISSING = (GROUND_SLOT_BYTES - OVERHEAD - _STATUS.size) // 2
@@ -77,7 +80,7 @@ class Status(NamedTuple):
     in_place: bool
     disagrees: bool = False
     working: bool = False
-    """Whether it is gathering an order's attachment or deriving its plan."""
+    """Whether it is gathering an order's attachment, deriving its plan, or still nearing its place."""
     serial: int = 0
     """0 if it goes straight to the station. Through deputies, it counts from 1 to SERIALS and begins again."""
     missing: tuple[int, ...] = ()
@@ -109,6 +112,19 @@ class Times(NamedTuple):
         """Also returns the rest of the body."""
         number, start, stop, rest = _head(_TIMES, body)
         return cls(number, start, stop), rest
+
+
+class Landing(NamedTuple):
+    start: int
+    staying_bits: bytes
+    """Vehicles that have no clear way down, and hold."""
+
+    def encode(self) -> bytes:
+        return _PHASE.pack(self.start) + self.staying_bits
+
+    @classmethod
+    def decode(cls, body: bytes) -> "Landing":
+        return cls(*_head(_PHASE, body))
 
 
 class Terms(NamedTuple):

@@ -68,6 +68,14 @@ class Pilot:
     def spares(self) -> list[int]:
         return [row for row in self._relays if row not in self._site.relays]
 
+    @property
+    def places(self) -> dict[int, Floats]:
+        """By row, where each relay will stop."""
+        return {row: steering.place for row, steering in self._relays.items()}
+
+    def at_rest(self, lost: Bools) -> bool:
+        return all(lost[row] or np.array_equal(*steering.corridors) for row, steering in self._relays.items())
+
     def hear(self, phase: int, row: int, status: RelayStatus, snapshot: Snapshot, out: Outputs) -> None:
         if row not in self._relays:
             # After a restart the request is forgotten, but no order has moved a UAV that took it up.
@@ -87,7 +95,9 @@ class Pilot:
         legs = (leg for row in self._crew.rows for leg in zip(*self._relays[row].corridors, strict=True))
         return all(self._site.airspace.is_clear(start, end, coming) for start, end in legs)
 
-    def decide(self, phase: int, lost: Bools, swarm: Corridors, deliberating: bool, out: Outputs) -> None:
+    def decide(
+        self, phase: int, lost: Bools, swarm: Corridors, deliberating: bool, holding: bool, out: Outputs
+    ) -> None:
         """A relay that is believed lost stays an obstacle on its last legs."""
         site, rows = self._site, tuple(row for row in self._relays if not lost[row])
         swarm = self._without_spares(swarm)
@@ -103,7 +113,7 @@ class Pilot:
             steering = self._relays[row]
             if phase >= site.last_phase:
                 steering.route.clear()
-            if steering.wants_waypoint:
+            if steering.wants_waypoint and (self._coming or not holding):
                 relays = (other.corridors for other in self._relays.values() if other is not steering)
                 if waypoint := steering.next_waypoint(self._airspace, joined((swarm, *relays)), self._coming):
                     out.records.append(waypoint_record(site.briefing.station, waypoint))

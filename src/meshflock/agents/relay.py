@@ -3,9 +3,11 @@
 import contextlib
 from collections.abc import Sequence
 
+import numpy as np
+
 from meshflock.agents.agent import Inputs, Outputs, Record
 from meshflock.agents.averaging import Averaging
-from meshflock.agents.briefing import IN_PLACE_M
+from meshflock.agents.descent import Descent
 from meshflock.agents.learning_frames import RelayStatus, Waypoint, decode_waypoints, encode_waypoints
 from meshflock.agents.messages import decode_rows
 from meshflock.agents.relay_site import RelaySite
@@ -23,6 +25,7 @@ class RelayUav:
         self._flying = self._next = at
         self.setpoint = to_metres(at.centimetres)
         self._averaging = Averaging(site, range(at.row, at.row + 1), phase) if site.mass else None
+        self._descent = Descent(range(at.row, at.row + 1))
         self._tuned = at.row in site.relays
 
     def step(self, inputs: Inputs) -> Outputs:
@@ -44,6 +47,7 @@ class RelayUav:
             out.sent.append(Transmission(Channel.LEARNING, node, wrap(Kind.REPORT, node, b"")))
         if self._averaging:
             self._averaging.step(inputs, out)
+        self._descent.step(phase, out)
         if slot is not None:
             status = RelayStatus(self._next.number, self._flying.number, self._is_in_place(inputs))
             out.sent.append(Transmission(Channel.GROUND, node, wrap(Kind.RELAYING, node, status.encode()), slot))
@@ -61,13 +65,15 @@ class RelayUav:
                     for waypoint in decode_waypoints(body):
                         if waypoint.row == node and waypoint.number == self._flying.number + 1:
                             self._next = waypoint
+                elif kind == Kind.LAND and sender == briefing.station:
+                    self._descent.hear(body, np.zeros(1, np.int64))
                 elif kind == Kind.CALL and sender == briefing.station:
                     named = decode_rows(body, briefing.vehicles)[: briefing.ground.slots]
                     slot = named.index(node) if node in named else None
         return slot
 
     def _is_in_place(self, inputs: Inputs) -> bool:
-        return bool(lengths(inputs.positions - self.setpoint)[0] <= IN_PLACE_M)
+        return bool(lengths(inputs.positions - self.setpoint)[0] <= self._briefing.in_place_m)
 
 
 def waypoint_record(keeper: int, waypoint: Waypoint) -> Record:

@@ -7,7 +7,7 @@ from meshflock.agents.attachments import MOST_BYTES
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.directives import Directive
 from meshflock.agents.legs import derive_leg, schedules_of
-from meshflock.agents.messages import NOT_YET, SURVEY, Order, Times
+from meshflock.agents.messages import MANUAL, NOT_YET, SURVEY, Order, Times
 from meshflock.agents.schedules import Schedules
 from meshflock.agents.snapshot import Snapshot
 
@@ -22,7 +22,7 @@ class Derivation(NamedTuple):
 
     def run(self, briefing: Briefing) -> Directive | None:
         """None if this UAV's plan is not the station's."""
-        if self.order.terms.planner not in (briefing.planner, SURVEY):
+        if self.order.terms.planner not in (briefing.planner, SURVEY, MANUAL):
             return None
         try:
             leg = derive_leg(briefing, self.base, self.order.terms, self.attachment)

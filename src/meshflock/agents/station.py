@@ -10,8 +10,10 @@ from meshflock.agents.attachments import PIECE_SLOTS, encode_piece
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.commander import Commander
 from meshflock.agents.deputies import SILENT_CYCLES, STALE_BEACONS
+from meshflock.agents.desk import Desk
 from meshflock.agents.learning_frames import RelayStatus, encode_waypoints
-from meshflock.agents.messages import SURVEY, Status, Terms, encode_rows, split_position
+from meshflock.agents.messages import MANUAL, SURVEY, Status, Terms, encode_rows, split_position
+from meshflock.agents.operator import Command, Wishes
 from meshflock.agents.pilot import Crew, Pilot
 from meshflock.agents.relay_site import RelaySite
 from meshflock.healing.rollcall import RollCall
@@ -25,12 +27,18 @@ class Station:
         """It starts in `phase`, with the records `stored`."""
         self._briefing = briefing
         self._rollcall = RollCall(briefing.vehicles, briefing.heartbeat + briefing.ground.cycle, phase)
-        self._commander = Commander(briefing, self._rollcall, phase, stored)
+        self._wishes = Wishes(briefing.station, stored)
+        self._commander = Commander(briefing, self._rollcall, self._wishes, phase, stored)
         self._pilot = Pilot(site, stored) if site else None
         if self._pilot:
             self._commander.spare(self._pilot.spares)
             self._rollcall.lost[self._pilot.spares] = False  # The stored orders list them with the lost.
+        self._desk = Desk(briefing, self._wishes, self._commander, self._pilot)
         self._picture: dict[str, object] = {}
+
+    def command(self, command: Command) -> None:
+        """Takes effect in the next step. Raises InputError if it is refused."""
+        self._desk.take(command)
 
     def step(self, inputs: Inputs) -> Outputs:
         phase, briefing, commander = inputs.phase, self._briefing, self._commander
@@ -64,9 +72,12 @@ class Station:
         graces = SILENT_CYCLES * self._briefing.ground.cycle + 2 * period, 3 * STALE_BEACONS * period
         self._rollcall.judge(phase, commander.links, *graces)
         pilot = self._pilot
+        self._desk.step(phase, self._rollcall.lost, out)
         commander.decide(phase, out, pilot.make_way if pilot else lambda _: True)
         if pilot:
-            pilot.decide(phase, self._rollcall.lost, commander.corridors, commander.deliberating, out)
+            pilot.decide(
+                phase, self._rollcall.lost, commander.corridors, commander.deliberating, self._wishes.holding, out
+            )
             pilot.seek_spare(phase, commander.snapshot if commander.settled else None, out)
         lost = np.flatnonzero(self._rollcall.lost).tolist()
         picture = {"lost": lost, "in_flux": self._rollcall.in_flux, "settled": commander.settled}
@@ -78,6 +89,9 @@ class Station:
         bodies, owing = [], np.zeros(self._briefing.vehicles, np.bool_)
         owing[: self._briefing.uavs] = self._commander.owing(phase)
         directive, with_attachment = self._commander.to_send(phase) or (None, False)
+        if self._wishes.land_body:
+            bodies.append((Kind.LAND, self._wishes.land_body))
+            directive = None
         if directive:
             bodies.append((Kind.ORDER, directive.order.encode()))
         if pilot := self._pilot:
@@ -92,7 +106,7 @@ class Station:
             out.sent.append(Transmission(Channel.GROUND, station, frame, slot))
             slot += ground_slots_taken(frame)
         if directive and directive.attachment and with_attachment:
-            kind = Kind.SNAPSHOT if directive.order.terms.planner == SURVEY else Kind.WEIGHTS
+            kind = Kind.SNAPSHOT if directive.order.terms.planner in (SURVEY, MANUAL) else Kind.WEIGHTS
             for start in range(slot, slots - PIECE_SLOTS + 1, PIECE_SLOTS):
                 piece = encode_piece(directive.order.times.number, directive.attachment, phase * slots + start)
                 out.sent.append(Transmission(Channel.GROUND, station, wrap(kind, station, piece), start))

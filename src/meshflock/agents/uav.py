@@ -1,14 +1,14 @@
 """A batch of the swarm's UAVs: they beacon, spread files, report missing neighbours and fly the station's orders."""
 
-import math
 from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
 
 from meshflock.agents.agent import Event, Inputs, Outputs
-from meshflock.agents.briefing import IN_PLACE_M, Briefing
+from meshflock.agents.briefing import Briefing
 from meshflock.agents.deputies import LINKED, STALE_BEACONS, Deputies
+from meshflock.agents.descent import Descent
 from meshflock.agents.following import Following
 from meshflock.agents.messages import (
     MESH_HEAD,
@@ -36,7 +36,7 @@ from meshflock.radio.traffic import Channel, Transmission
 MISSED_BEACONS = 3
 """So many turns in a row, and a neighbour is reported missing."""
 
-_ORDERS = Kind.ORDER, Kind.WEIGHTS, Kind.SNAPSHOT
+_ORDERS = Kind.ORDER, Kind.WEIGHTS, Kind.SNAPSHOT, Kind.LAND
 
 
 class Uavs:
@@ -55,6 +55,7 @@ class Uavs:
         """`places` are these UAVs' own exact first positions. They start in `phase`, with the records `stored`."""
         self._briefing, self._rows = briefing, rows
         self._following = Following(briefing, rows, places, stored)
+        self._descent = Descent(rows)
         self._deputies = Deputies(briefing, rows, phase)
         self._sharing = Sharing(briefing, rows, store)
         self._spares = Spares(site, rows, phase, stored)
@@ -96,6 +97,7 @@ class Uavs:
         mesh = phase + 1 if phase < self._sharing.busy_until else next_multiple(phase, every)
         out.wake = min(mesh, next_multiple(phase, briefing.ground.turn), *starts)
         self._spares.step(inputs, following.setpoints, out)
+        self._descent.step(phase, out)
         return out
 
     def _reschedule(self, phase: int) -> None:
@@ -147,6 +149,8 @@ class Uavs:
         if frame.kind == Kind.ORDER:
             order = Order.decode(frame.body, self._briefing.uavs)
             self._following.change(out, partial(Standing.on_order, order=order, phase=phase), hearers)
+        elif frame.kind == Kind.LAND:
+            self._descent.hear(frame.body, hearers)
         else:
             self._following.hear_piece(phase, frame.body, hearers, out)
         self._deputies.queue(wrap(*frame), hearers)
@@ -188,7 +192,7 @@ class Uavs:
         usable, pairs = self._heard_at[uav] >= max(phase - STALE_BEACONS * period, 0), standing.schedules.beacons.pairs
         if len(listeners := pairs[pairs[:, 0] == row, 1]):
             usable &= np.bincount(listeners, minlength=len(usable)) > 0
-        status = self._status(standing, row, inputs.positions, (), serial=1 + phase // period % SERIALS)
+        status = self._status(standing, row, inputs, (), serial=1 + phase // period % SERIALS)
         return self._deputies.plea(uav, phase, STALE_BEACONS * period, usable, status)
 
     def _send_statuses(
@@ -206,19 +210,17 @@ class Uavs:
         for slot, row in enumerate(slots if even_without_news or missing else ()):
             speaks = row in self._rows and members[row] and (even_without_news or row in missing)
             if speaks and not self._deputies.has_deputy(row - first, phase):
-                status = self._status(standing, row, inputs.positions, missing.get(row, ()))
+                status = self._status(standing, row, inputs, missing.get(row, ()))
                 out.sent.append(Transmission(Channel.GROUND, row, status, slot))
         for uav, row, status in self._deputies.statuses(phase, STALE_BEACONS * self._beacon_period(standing), members):
             if row in slots:
                 out.sent.append(Transmission(Channel.GROUND, first + uav, status, slots.index(row)))
 
-    def _status(
-        self, standing: Standing, row: int, positions: Floats, missing: Sequence[int], serial: int = 0
-    ) -> bytes:
+    def _status(self, standing: Standing, row: int, inputs: Inputs, missing: Sequence[int], serial: int = 0) -> bytes:
         uav, snapshot = row - self._rows.start, standing.snapshot
         setpoint = self._following.setpoints[uav]
-        in_place = math.dist(positions[uav].tolist(), setpoint.tolist()) <= IN_PLACE_M
-        flags = in_place, standing.disagrees, standing.working, serial
+        in_place, on_its_way = self._following.progress(uav, inputs.phase, inputs.positions[uav])
+        flags = in_place, standing.disagrees, standing.working or on_its_way, serial
         status = Status(snapshot.epoch, snapshot.digest, standing.acknowledged, *flags)
         if snapshot.placed[row]:
             return wrap(Kind.STATUS, row, status._replace(missing=tuple(missing[:MOST_MISSING])).encode())

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from meshflock.core.errors import InputError
+from meshflock.core.errors import InputError, MeshflockError
 
 MISSED_GOAL, BAD_INPUT = 1, 2
 
@@ -23,6 +23,16 @@ Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The folder for results.", show_default="a new one in runs/")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in --out.")]
+
+ScenarioSeed = Annotated[int | None, typer.Option(metavar="N", min=0, help="Replaces the scenario's seed.")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Replaces a key of the scenario, such as heal.method=addiff-gt."),
+]
+
+
+def exit_status(error: MeshflockError) -> int:
+    return BAD_INPUT if isinstance(error, InputError) else MISSED_GOAL
 
 
 def new_folder(name: str) -> Path:

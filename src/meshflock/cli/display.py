@@ -23,7 +23,7 @@ def _state(recording: Recording) -> str:
         f"{now.t:.1f} s",
         f"{counted(int(survivors.sum()), 'UAV')} in {counted(int(now.cluster.max()) + 1, 'cluster')}",
     ]
-    if scenario.files and survivors.any():
+    if (scenario.files or now.progress.any()) and survivors.any():
         parts.append(f"data {now.progress[survivors].mean():.0%}")
     if relay := scenario.settings.relay:
         parts.append(f"round {recording.scores[-1].round if recording.scores else 0} of {relay.rounds}")

@@ -6,8 +6,8 @@ import sys
 from importlib import import_module
 
 from meshflock.cli.apps import app
-from meshflock.cli.common import BAD_INPUT, MISSED_GOAL
-from meshflock.core.errors import InputError, MeshflockError
+from meshflock.cli.common import exit_status
+from meshflock.core.errors import MeshflockError
 
 # In the order in which the help lists their commands.
 for module in "missions", "check", "heal", "dissemination", "relay", "bench", "heal_training":
@@ -22,4 +22,4 @@ def main() -> None:
         app()
     except MeshflockError as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT if isinstance(error, InputError) else MISSED_GOAL)
+        sys.exit(exit_status(error))

@@ -54,7 +54,7 @@ def _deliver(
 
 class Air:
     def __init__(self, channels: dict[Channel, ChannelModel], loss: float, seed: int) -> None:
-        self._channels, self._loss = channels, loss
+        self.channels, self._loss = channels, loss
         self._keys = {channel: stream(seed, f"loss on {channel.name}") for channel in channels}
         self._arrivals: dict[int, Heard] = {}
         self.outcomes = np.zeros((len(Channel), len(Outcome)), np.int64)
@@ -62,10 +62,13 @@ class Air:
         """By the frame's kind, and so with `bytes_sent`."""
         self.bytes_sent = {channel: Counter[int]() for channel in channels}
 
-    def send(self, phase: int, sent: Sequence[Transmission], positions: Floats, alive: Bools, cut: Bools) -> None:
+    def send(
+        self, phase: int, sent: Sequence[Transmission], positions: Floats, alive: Bools, cut: Bools, late: bool = False
+    ) -> None:
         """Take all of a phase's frames at once.
 
-        `alive` is by node, and `cut` by channel and node. A node that is destroyed or cut off sends nothing.
+        `alive` is by node, and `cut` by channel and node. A node that is destroyed or cut off sends nothing. Mesh
+        frames that are `late` are not decoded.
         """
         by_channel: dict[Channel, list[Transmission]] = {}
         for each in sorted(sent, key=lambda each: each[:2]):
@@ -73,7 +76,9 @@ class Air:
                 by_channel.setdefault(each.channel, []).append(each)
         for channel, its in by_channel.items():
             senders, frames = np.array([each.node for each in its]), [each.frame for each in its]
-            fates, rows, listeners, phases = self._channels[channel].carry(phase, its, senders, positions)
+            fates, rows, listeners, phases = self.channels[channel].carry(phase, its, senders, positions)
+            if late and channel == Channel.MESH:
+                fates = np.where(fates == Outcome.DECODED, Outcome.LATE, fates).astype(np.int8)
             key = mix(self._keys[channel], phase)
             pairs = _deliver(
                 fates, rows, listeners, senders, alive, cut[channel], self._loss, key, self.outcomes[channel]

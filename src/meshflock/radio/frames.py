@@ -33,6 +33,7 @@ class Kind(enum.IntEnum):
     POSITION = 11
     PASSED = 12
     RELAYING = 13
+    LAND = 14
 
 
 _KINDS = frozenset(Kind)

@@ -28,6 +28,8 @@ class Outcome(enum.IntEnum):
     DESTROYED = 5
     OUTAGE = 6
     """The node's radio was down."""
+    LATE = 7
+    """On a wall clock, it was sent after its phase had passed."""
 
 
 class Transmission(NamedTuple):

@@ -25,7 +25,7 @@ def report_data(recording: Recording) -> dict[str, Any]:
         "name": scenario.name,
         "ids": scenario.vehicle_ids,
         "uavs": len(scenario.formation),
-        "hasFiles": bool(scenario.files),
+        "hasFiles": bool(scenario.files) or bool(recording.samples[-1].progress.any()),
         "range": settings.radio.range_m,
         "ranges": scenario.fleet.ranges_m.tolist(),
         "loss": settings.radio.loss,

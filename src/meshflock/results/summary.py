@@ -119,6 +119,8 @@ class Summary(BaseModel):
     seed: int
     duration_s: float
     wall_s: float
+    landed: bool = False
+    """Whether the run ended because the operator landed the swarm."""
     believed_lost: list[Id]
     disseminate: DisseminateSummary | None
     heal: HealSummary

@@ -39,6 +39,9 @@ class Document:
             line = text.encode().count(b"\n", 0, error.position) + 1
             raise InputError(f"{path}, line {line}: YAML allows no control characters. Delete it.") from None
 
+    def has(self, keys: Keys) -> bool:
+        return keys in self._lines
+
     def place(self, keys: Keys) -> str:
         """The file, line and key path. A key that is absent gets the line of the section that should hold it."""
         line = next(self._lines[keys[:depth]] for depth in range(len(keys), -1, -1) if keys[:depth] in self._lines)

@@ -27,7 +27,7 @@ def shared_files(settings: Settings, formation: Formation, folder: Path) -> tupl
         path = (folder / file.path).resolve()
         name = file.path.name if file.name is None else file.name
         with blame(*keys, "name"):
-            _require_safe(name)
+            require_safe_name(name)
         first = path_of.setdefault(name, path)
         if first != path and not filecmp.cmp(first, path, shallow=False):
             raise SettingError(keys, f"{path} and {first} differ but are both called {name!r}. Give one a `name:`.")
@@ -39,7 +39,7 @@ def shared_files(settings: Settings, formation: Formation, folder: Path) -> tupl
     return tuple(files.values())
 
 
-def _require_safe(name: str) -> None:
+def require_safe_name(name: str) -> None:
     """Receivers write the file under this name, so it must not lead out of their folder."""
     is_component = name not in ("", ".", "..") and "/" not in name and "\\" not in name
     if not (is_component and name.isprintable() and len(name.encode()) <= MAX_NAME_BYTES):
@@ -83,6 +83,7 @@ def time_limit(settings: Settings, route_ends_s: float) -> float:
     times: dict[Keys, float] = {("damage", k, "at_s"): damage.at_s for k, damage in enumerate(settings.damage)}
     times |= {("disseminate", "files", k, "at_s"): file.at_s for k, file in enumerate(settings.disseminate.files)}
     times |= {("faults", k, "at_s"): fault.at_s for k, fault in enumerate(settings.faults)}
+    times[("stay_s",)] = settings.stay_s
     if route_ends_s > MAX_EVENT_S:
         raise SettingError(("swarm", "route"), f"the route takes over {MAX_EVENT_S:,} s. Shorten it or fly faster.")
     if settings.time_limit_s is None:

@@ -18,12 +18,14 @@ class Journey:
     speed_m_s: float
 
     @classmethod
-    def along(cls, route: Route | None, centre: Floats, slowest_m_s: float, takeoff_m: float) -> "Journey":
+    def along(
+        cls, route: Route | None, centre: Floats, slowest_m_s: float, takeoff_m: float, settling_s: float = 0.0
+    ) -> "Journey":
         if route is None:
             return cls(np.zeros(1), np.zeros((1, 3)), 0.0)
         offsets, speed = np.array([centre, *route.waypoints]) - centre, route.speed_m_s or slowest_m_s / 2
         flown_m = np.append(0.0, lengths(np.diff(offsets, axis=0)).cumsum())
-        return cls(takeoff_m / (slowest_m_s - speed) + flown_m / speed, offsets, speed)
+        return cls(settling_s + takeoff_m / (slowest_m_s - speed) + flown_m / speed, offsets, speed)
 
     @property
     def moves(self) -> bool:

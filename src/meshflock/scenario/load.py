@@ -1,6 +1,7 @@
 """Turns a scenario file, or Settings made in Python, into a Scenario."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +20,7 @@ from meshflock.scenario.healers import require_planner
 from meshflock.scenario.journey import Journey
 from meshflock.scenario.keys import SettingError, blame
 from meshflock.scenario.limits import MAX_DEVICES
+from meshflock.scenario.overrides import overridden
 from meshflock.scenario.readers import read_formation
 from meshflock.scenario.relay_settings import Relay
 from meshflock.scenario.scenario import Scenario, Zones
@@ -28,13 +30,17 @@ from meshflock.scenario.validation import validate
 SomeSection = TypeVar("SomeSection", bound=Section)
 
 
-def load_scenario(path: Path | str, seed: int | None = None) -> Scenario:
-    """Read a scenario file and all that it names; `seed` replaces the file's. Raises InputError for any bad input."""
-    return read_scenario(Document(Path(path)), seed)
+def load_scenario(path: Path | str, seed: int | None = None, overrides: Sequence[str] = ()) -> Scenario:
+    """Read a scenario file and all that it names. Raises InputError for any bad input.
+
+    `seed` replaces the file's, and so does each of `overrides`, such as `radio.loss=0.3`.
+    """
+    return read_scenario(Document(Path(path)), seed, overrides)
 
 
-def read_scenario(document: Document, seed: int | None = None) -> Scenario:
-    written = document.content | ({} if seed is None else {"seed": seed})
+def read_scenario(document: Document, seed: int | None = None, overrides: Sequence[str] = ()) -> Scenario:
+    written, sources = overridden(document.content, overrides)
+    written = written | ({} if seed is None else {"seed": seed})
     if written.get("name") is None:
         written["name"] = document.path.stem
     try:
@@ -42,6 +48,9 @@ def read_scenario(document: Document, seed: int | None = None) -> Scenario:
     except SettingError as error:
         if error.keys == ("seed",) and seed is not None:
             raise  # The file is not at fault.
+        for keys, override in sources.items():
+            if error.keys == keys or (error.keys == keys[: len(error.keys)] and not document.has(error.keys)):
+                raise InputError(f"--set {override}: {error}") from None
         raise document.error(error.keys, error.problem) from None
 
 
@@ -59,7 +68,7 @@ def resolve(settings: Settings, folder: Path) -> Scenario:
     takeoff_m = airspace.takeoff(formation, separation_m, swarm.takeoff_m)
     fleet = Fleet.of(settings, formation)
     centre = formation.positions.mean(axis=0) + np.array([0.0, 0.0, takeoff_m])
-    journey = Journey.along(swarm.route, centre, float(fleet.speeds_m_s.min()), takeoff_m)
+    journey = Journey.along(swarm.route, centre, float(fleet.speeds_m_s.min()), takeoff_m, swarm.settling_s or 0.0)
     floor_m, ceiling_m = airspace.height_band(settings, formation, separation_m, takeoff_m, journey.offsets[:, 2])
     zones = _zones(settings, formation, journey)
     margin_m = _margin(settings, float(fleet.ranges_m.min()))
@@ -122,16 +131,16 @@ def _zones(settings: Settings, formation: Formation, journey: Journey) -> Zones:
         return Zones()
     from meshflock.scenario.zones import resolve_zones  # Most scenarios have none, and start sooner without Shapely.
 
-    return resolve_zones(settings.safety, formation, journey.offsets, settings.swarm.position_error_m)
+    return resolve_zones(settings.safety, formation, journey.offsets, settings.swarm.error_m)
 
 
 def _margin(settings: Settings, range_m: float) -> float:
     with blame("heal", "margin_m"):
         margin_m = link_margin(range_m, settings.heal.margin_m)
-    if margin_m + 2 * settings.swarm.position_error_m >= range_m:
+    if margin_m + 2 * settings.swarm.error_m >= range_m:
         raise SettingError(
-            ("swarm", "position_error_m"),
-            f"twice this and the margin leave nothing of the range of {range_m:g} m. Lower one, or raise the range.",
+            ("radio", "range_m"),
+            f"the margin and twice the position and tracking errors leave nothing of {range_m:g} m. Raise the range.",
         )
     return margin_m
 

@@ -68,9 +68,18 @@ class Swarm(Section):
     uavs: dict[Id, Uav] = Field(default={}, max_length=MAX_UAVS)
     position_error_m: NonNegative = 0.0
     """The most by which a UAV's true position differs from where it believes that it is."""
+    tracking_error_m: NonNegative | None = None
+    """The most by which a vehicle strays from its commanded path. By default the back end's."""
+    settling_s: Annotated[Number, Field(ge=0, le=600)] | None = None
+    """How long a vehicle may get no nearer to its place before it counts as stuck. By default the back end's."""
     route: Route | None = None
     start: Literal["known", "cold"] = "known"
     """Cold: nobody knows the formation until the station has collected it."""
+
+    @property
+    def error_m(self) -> float:
+        """The most by which a UAV is truly off its commanded path."""
+        return self.position_error_m + (self.tracking_error_m or 0.0)
 
 
 class Radio(Section):
@@ -133,6 +142,8 @@ class Settings(Section):
     seed: Seed = 0
     time_limit_s: Annotated[Number, Field(gt=0, le=MAX_TIME_LIMIT_S)] | None = None
     """Simulated time. By default an hour after the last scheduled event."""
+    stay_s: Time = 0.0
+    """The run lasts at least this long, for a user who wants to command it."""
     swarm: Swarm
     radio: Radio = Radio()
     disseminate: Disseminate = Disseminate()

@@ -19,7 +19,7 @@ _ROUNDING_M = 1e-9
 def resolve_zones(safety: Safety, formation: Formation, offsets: Floats, error_m: float) -> Zones:
     """A place that keeps to the result keeps to the user's zones at any of these offsets, and this far from there."""
     places, moved = shapely.points(formation.positions[:, :2]), offsets[:, :2].any()
-    cause = " somewhere on the route" * bool(moved) + f", allowing for {error_m:g} m of position error" * bool(error_m)
+    cause = " somewhere on the route" * bool(moved) + f", allowing for {error_m:g} m of error" * bool(error_m)
 
     def refuse(keys: Keys, row: np.intp, where: str, cure: str) -> SettingError:
         x, y, _ = formation.positions[row]

@@ -1,6 +1,6 @@
 """What the world and a host say to each other in lock step, whatever carries it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
@@ -8,7 +8,9 @@ from typing import Literal, NamedTuple, Protocol
 from meshflock.agents.agent import Outputs
 from meshflock.core.arrays import Bools, Floats
 from meshflock.radio.traffic import Heard
+from meshflock.results.recording import Recording
 from meshflock.scenario.scenario import Scenario
+from meshflock.sim.plant import Craft, Plant
 
 Role = Literal["uav", "relay", "station", "device"]
 
@@ -42,13 +44,21 @@ class Flyable(Protocol):
     scenario: Scenario
     received: Path | None
     """The folder in which hosts keep the files that UAVs decode, if the user asked for them."""
+    recording: Recording
+    craft: Craft
+    watchers: list[Callable[[], None]]
+    """Called after each sample, where it is safe to raise."""
 
-    def batches(self, swarm_batches: int = 1) -> list[Batch]:
-        """Every node in exactly one batch, with the swarm split into this many. A UAV that restarts is alone."""
+    def batches(self, swarm_batches: int = 1, alone: Sequence[int] = ()) -> list[Batch]:
+        """Every node in one batch, with the swarm split into this many. These rows, and any that restart, alone."""
 
-    def fly(self, batches: list[Batch], exchange: Exchange) -> None:
-        """Run the mission to its end. What has been recorded stays whole if this raises."""
+    def fly(
+        self, batches: list[Batch], exchange: Exchange, plant: Plant | None = None, real_time: bool = False
+    ) -> None:
+        """Run the mission to its end. What has been recorded stays whole if this raises.
 
+        With no plant the vehicles are kinematic. With `real_time` it runs no faster than the wall clock.
+        """
 
-Backend = Callable[[Flyable], None]
-"""Sets up a Host for each batch, calls `fly`, and clears up."""
+    def destroy(self, rows: Sequence[int]) -> None:
+        """Strike these vehicles in the next phase."""

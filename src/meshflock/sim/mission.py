@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from meshflock.agents.legs import learned_planner
-from meshflock.core import plugins
 from meshflock.core.errors import BackendError, InputError
 from meshflock.core.folders import claimed
 from meshflock.results.folder import RECEIVED, RESULTS, write_results
 from meshflock.results.recording import Recording
 from meshflock.results.summary import Summary
 from meshflock.scenario.scenario import Scenario
-from meshflock.sim.lockstep import Backend
+from meshflock.sim.backend import Options, as_flown_by, backend_named
 from meshflock.sim.world import World
 
 
@@ -60,6 +59,7 @@ def run(
     scenario: Scenario,
     *,
     backend: str = "sim",
+    options: Options = Options(),  # noqa: B008
     out: Path | str | None = None,
     keep_received: bool = False,
     overwrite: bool = False,
@@ -76,21 +76,24 @@ def run(
         raise InputError("received files need a folder to be kept in. Give `out`.")
     if planner := learned_planner(scenario.settings.heal.method):
         planner.require_adaptation()
-    fly: Backend = plugins.load("backends", backend)
+    chosen = backend_named(backend, options)
+    scenario = as_flown_by(chosen, scenario)
+    if chosen.check:
+        chosen.check(scenario, options)
     world, interruption = World(scenario, folder / RECEIVED if folder and keep_received else None), _Interruption()
 
     def sampled() -> None:
         interruption.check()
         progress(world.referee.recording)
 
-    world.on_sample = sampled
+    world.watchers.append(sampled)
     with contextlib.ExitStack() as stack:
         stack.enter_context(interruption.watching())
         if folder:
             stack.enter_context(claimed(folder, RESULTS, overwrite))
         failure = None
         try:
-            fly(world)
+            chosen.fly(world, options)
         except BaseException as error:
             interruption.flying = False
             interruption.happened |= isinstance(error, KeyboardInterrupt)

@@ -17,6 +17,7 @@ from meshflock.scenario.load import as_json
 from meshflock.scenario.scenario import Outage, Scenario
 from meshflock.sim.stages.healing import Healing
 from meshflock.sim.stages.learning import Learning
+from meshflock.sim.stages.operating import Operating
 from meshflock.sim.stages.spreading import Spreading
 
 
@@ -26,12 +27,19 @@ class Referee:
         self._briefing = briefing
         self._healing, self._spreading = Healing(recording), Spreading(recording)
         self._learning = Learning(recording, site) if site else None
-        self._stages = [stage for stage in (self._healing, self._spreading, self._learning) if stage]
+        self._operating = Operating(recording)
+        self._stages = [stage for stage in (self._healing, self._spreading, self._learning, self._operating) if stage]
         self.holdings = self._spreading.holdings
         self._cut_short: str | None = None
 
     def strike(self, t: float, rows: list[int]) -> None:
         self._healing.strike(t, rows)
+
+    def mishap(self, t: float, row: int, how: str) -> None:
+        self._healing.mishap(t, row, how)
+
+    def has_landed(self) -> bool:
+        return self._operating.has_landed()
 
     def outage(self, t: float, outage: Outage) -> None:
         self._healing.outage(t, outage)
@@ -78,8 +86,9 @@ class Referee:
             duration_s=last.t,
             wall_s=wall_s,
             believed_lost=[id_as_json(scenario.vehicle_ids[row]) for row in np.flatnonzero(last.believed_lost)],
-            disseminate=self._spreading.summary() if scenario.files else None,
+            disseminate=self._spreading.summary() if self._spreading.has_files else None,
             heal=self._healing.summary(),
+            landed=self.has_landed(),
             relay=self._learning.summary() if self._learning else None,
             radio={channel.name.lower(): self._channel_summary(air, channel) for channel in air.frames_sent},
             scenario=as_json(scenario),

@@ -17,12 +17,12 @@ class Truth:
         self._error_m = scenario.settings.swarm.position_error_m
         self._key = stream(scenario.settings.seed, "position error")
         self._stretch, self._errors = -1, (np.zeros(3), np.zeros(3))
-        self._hit_at_shift = np.full((self._uavs, 3), np.nan)
+        self._last_shift = np.full((self._uavs, 3), np.nan)
 
-    def destroy(self, rows: list[int], t: float) -> None:
-        """These vehicles stay where they are."""
+    def leave_route(self, rows: list[int], t: float) -> None:
+        """These vehicles no longer move with the route, or drift."""
         rows = [row for row in rows if row < self._uavs]
-        self._hit_at_shift[rows] = self._shift(t)[rows]
+        self._last_shift[rows] = self._shift(t)[rows]
 
     def positions(self, believed: Floats, t: float) -> Floats:
         if not (self._journey.moves or self._error_m):
@@ -34,7 +34,7 @@ class Truth:
         if stretch != self._stretch:
             self._stretch, self._errors = int(stretch), (self._error(int(stretch)), self._error(int(stretch) + 1))
         shift = self._journey.offset(t) + (1 - share) * self._errors[0] + share * self._errors[1]
-        return np.where(np.isnan(self._hit_at_shift), shift, self._hit_at_shift)
+        return np.where(np.isnan(self._last_shift), shift, self._last_shift)
 
     def _error(self, stretch: int) -> Floats:
         """Nothing at first; later about half the UAVs are off by the full error."""

@@ -1,6 +1,6 @@
 """The truth of a mission in lock step: the clock, the vehicles, the radio and the damage."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,7 +9,6 @@ import numpy as np
 from meshflock.agents.agent import Outputs
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.relay_site import RelaySite
-from meshflock.core.arrays import Floats
 from meshflock.radio.air import Air
 from meshflock.radio.channel import ChannelModel
 from meshflock.radio.ground_channel import GroundChannel
@@ -20,11 +19,14 @@ from meshflock.radio.traffic import Channel
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.faults import Faults, restarts
 from meshflock.sim.lockstep import Batch, Exchange, Tick
+from meshflock.sim.pacer import Pacer
+from meshflock.sim.plant import Craft, Plant
 from meshflock.sim.referee import Referee
-from meshflock.sim.truth import Truth
-from meshflock.sim.vehicles import KinematicVehicles
+from meshflock.sim.vehicles import KinematicVehicles, PlantVehicles, Vehicles
 
 SAMPLE_S = 0.5
+LATE_S = 0.25
+"""Mesh frames are dropped while the mission is further behind a wall clock than this."""
 
 
 def _air(briefing: Briefing, site: RelaySite | None) -> Air:
@@ -52,21 +54,27 @@ class World:
         if site:
             positions = np.vstack((positions, site.starts))
             speeds = np.append(speeds, [site.settings.speed_m_s] * briefing.relays)
-        self._vehicles, self.air = KinematicVehicles(positions, speeds), _air(briefing, site)
+        on_route = np.arange(briefing.vehicles) < briefing.uavs
+        self.craft = Craft(scenario.vehicle_ids, positions, speeds, on_route, scenario.journey)
+        self._vehicles: Vehicles = KinematicVehicles(scenario, self.craft)
+        self.air = _air(briefing, site)
         self._alive = np.ones(site.device_nodes.stop if site else briefing.station + 1, np.bool_)
-        self._truth, self._faults = Truth(scenario), Faults(scenario, briefing, len(self._alive))
+        self._landing = np.zeros_like(self._alive)
+        self._faults = Faults(scenario, briefing, len(self._alive))
         self._strikes: dict[int, list[int]] = {}
         for strike in scenario.strikes:
             self._strikes.setdefault(briefing.phases(strike.at_s), []).extend(strike.rows)
         self._phase = 0
         self.referee = Referee(scenario, briefing, site)
-        self.on_sample: Callable[[], None] = lambda: None
-        """Called after each sample, where it is safe to raise."""
+        self.recording = self.referee.recording
+        self.watchers: list[Callable[[], None]] = []
 
-    def batches(self, swarm_batches: int = 1) -> list[Batch]:
+    def batches(self, swarm_batches: int = 1, alone: Sequence[int] = ()) -> list[Batch]:
         uavs, station, site = self._briefing.uavs, self._briefing.station, self._site
-        alone = {row + end for outage in restarts(self.scenario) for row in outage.rows for end in (0, 1)}
-        ends = sorted({uavs * part // swarm_batches for part in range(swarm_batches + 1)} | alone)
+        alone = [*alone, *(row for outage in restarts(self.scenario) for row in outage.rows)]
+        ends = sorted(
+            {uavs * part // swarm_batches for part in range(swarm_batches + 1)} | {*alone, *(row + 1 for row in alone)}
+        )
         batches = [Batch("uav", range(*span)) for span in pairwise(ends)]
         batches.append(Batch("station", range(station, station + 1)))
         if site:
@@ -76,71 +84,89 @@ class World:
             ]
         return batches
 
-    def fly(self, batches: list[Batch], exchange: Exchange) -> None:
-        briefing, wakes = self._briefing, dict.fromkeys(batches, 0)
-        sample_every, limit = briefing.phases(SAMPLE_S), briefing.phases(self.scenario.time_limit_s)
-        times_s = self.scenario.journey.ends_s, *(file.at_s for file in self.scenario.files)
+    def fly(
+        self, batches: list[Batch], exchange: Exchange, plant: Plant | None = None, real_time: bool = False
+    ) -> None:
+        briefing, wakes, scenario = self._briefing, dict.fromkeys(batches, 0), self.scenario
+        if plant:
+            self._vehicles = PlantVehicles(self.craft, plant)
+        if plant and plant.mesh:
+            self.air.channels[Channel.MESH] = plant.mesh
+        sample_every, limit = briefing.phases(SAMPLE_S), briefing.phases(scenario.time_limit_s)
+        times_s = scenario.settings.stay_s, scenario.journey.ends_s, *(file.at_s for file in scenario.files)
         last_event = max([*map(briefing.phases, times_s), *self._strikes, *self._faults.changes])
+        pacer = Pacer() if real_time else None
         while True:
             phase = self._phase
-            self._vehicles.advance(self._t)
-            if struck := self._strikes.pop(phase, None):
-                self._destroy(struck)
-            for outage in self._faults.advance(phase):
-                self.referee.outage(self._t, outage)
+            if pacer:
+                pacer.wait_until(self._t)
+            late_s = self._vehicles.advance(self._t)
+            struck = self._befall()
             if ticks := self._ticks(wakes):
                 answers = exchange(ticks)
                 wakes.update((batch, answers[batch].wake) for batch in ticks)
-                self._obey({batch: answers[batch] for batch in ticks})
+                self._obey({batch: answers[batch] for batch in ticks}, late_s > LATE_S)
             if struck or phase % sample_every == 0 or phase == limit:
                 self.sample()
-                self.on_sample()
-                if phase >= last_event and self.referee.finished():
+                for watcher in self.watchers:
+                    watcher()
+                if self.referee.has_landed() or (phase >= last_event and not self._strikes and self.referee.finished()):
                     return
                 if phase == limit:
-                    self.referee.cut_short(f"the time limit of {self.scenario.time_limit_s:g} s was reached")
+                    self.referee.cut_short(f"the time limit of {scenario.time_limit_s:g} s was reached")
                     return
             sample = next_multiple(phase, sample_every)
             events = *self._strikes, *self._faults.changes[-1:]
             self._phase = min(sample, limit, *wakes.values(), *self.air.arrival_phases, *events)
 
+    def destroy(self, rows: Sequence[int]) -> None:
+        self._strikes.setdefault(self._phase + 1, []).extend(rows)
+
     def sample(self) -> None:
         """Record the present instant."""
-        vehicles, alive = self._vehicles, self._alive[: self._briefing.vehicles]
-        vehicles.advance(self._t)
-        setpoints, outcomes = self._truth.positions(vehicles.setpoints.copy(), self._t), self.air.outcomes.copy()
-        self.referee.sample(self._t, self._positions, setpoints, alive.copy(), self._faults.cut, outcomes)
-
-    @property
-    def _positions(self) -> Floats:
-        return self._truth.positions(self._vehicles.positions, self._t)
+        vehicles, alive = self._vehicles, self._alive[: self._briefing.vehicles].copy()
+        self.referee.sample(
+            self._t, vehicles.positions, vehicles.targets, alive, self._faults.cut, self.air.outcomes.copy()
+        )
 
     @property
     def _t(self) -> float:
         return round(self._phase * self._briefing.radio.phase_s, 9)
 
-    def _destroy(self, struck: list[int]) -> None:
-        rows = np.array(struck)
-        self._alive[rows] = False
-        self._vehicles.command(rows, self._vehicles.positions[rows])
-        self._truth.destroy(struck, self._t)
-        self.referee.strike(self._t, struck)
+    def _befall(self) -> bool:
+        """Let this phase's strikes, mishaps and faults happen. Returns whether a vehicle was lost."""
+        struck = [row for row in dict.fromkeys(self._strikes.pop(self._phase, ())) if self._alive[row]]
+        if struck:
+            self._alive[struck] = False
+            self._vehicles.destroy(np.array(struck))
+            self.referee.strike(self._t, struck)
+        for row, how in self._vehicles.mishaps():
+            if self._alive[row]:
+                self._alive[row] = False
+                self.referee.mishap(self._t, row, how)
+                struck.append(row)
+        for outage in self._faults.advance(self._phase):
+            self.referee.outage(self._t, outage)
+        return bool(struck)
 
     def _ticks(self, wakes: Mapping[Batch, int]) -> dict[Batch, Tick]:
         heard, ticks, vehicles = self.air.arrivals(self._phase), {}, self._briefing.vehicles
         for batch, wake in wakes.items():
             if (its := heard.by(batch.nodes)) or wake <= self._phase:
                 rows = slice(batch.nodes.start, batch.nodes.stop)
-                ticks[batch] = Tick(self._phase, self._vehicles.positions[rows], self._alive[:vehicles][rows], its)
+                ticks[batch] = Tick(self._phase, self._vehicles.believed[rows], self._alive[:vehicles][rows], its)
         return ticks
 
-    def _obey(self, answers: Mapping[Batch, Outputs]) -> None:
+    def _obey(self, answers: Mapping[Batch, Outputs], late: bool) -> None:
         if sent := [each for out in answers.values() for each in out.sent]:
-            self.air.send(self._phase, sent, self._positions, self._alive, self._faults.cut)
+            self.air.send(self._phase, sent, self._vehicles.positions, self._alive, self._faults.cut, late)
         for (_, nodes), out in answers.items():
+            if landing := [node for node in out.landing if self._alive[node] and not self._landing[node]]:
+                self._landing[landing] = True
+                self._vehicles.land(np.array(landing))
             if out.setpoints is not None:
-                rows = np.array(nodes)
-                self._vehicles.command(rows[self._alive[rows]], out.setpoints[self._alive[rows]])
+                flying = (self._alive & ~self._landing)[nodes.start : nodes.stop]
+                self._vehicles.command(np.array(nodes)[flying], out.setpoints[flying])
             if out.holdings is not None:
                 span = slice(nodes.start, nodes.stop)
                 np.copyto(self.referee.holdings[span], out.holdings, where=self._alive[span, None])

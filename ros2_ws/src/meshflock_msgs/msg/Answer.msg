@@ -15,3 +15,6 @@ float64[] setpoints
 int64[] holdings
 
 Event[] events
+
+# The nodes that start to land.
+int64[] landing

@@ -1,4 +1,5 @@
 # One active phase, from the radio to one batch, which replies with the Answer of the same number.
+# The number 0 says that the run has ended.
 uint64 number
 int64 phase
 

@@ -17,19 +17,22 @@ class Assignment(NamedTuple):
     scenario: Scenario
     received: Path | None
     domain: Domain
+    wall_clock: bool
 
     def to_json(self) -> str:
         batches = [(batch.role, batch.nodes.start, batch.nodes.stop) for batch in self.batches]
-        return json.dumps([batches, as_json(self.scenario), self.received and str(self.received), self.domain])
+        received = self.received and str(self.received)
+        return json.dumps([batches, as_json(self.scenario), received, self.domain, self.wall_clock])
 
     @classmethod
     def from_json(cls, text: str) -> "Assignment":
-        batches, settings, received, domain = json.loads(text)
+        batches, settings, received, domain, wall_clock = json.loads(text)
         return cls(
             [Batch(role, range(start, stop)) for role, start, stop in batches],
             resolve(Settings.model_validate(settings), Path.cwd()),
             received and Path(received),
             Domain(*domain),
+            wall_clock,
         )
 
 

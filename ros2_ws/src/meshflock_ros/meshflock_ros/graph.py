@@ -41,8 +41,14 @@ class Graph:
                 context=self._context,
                 namespace=f"{self.domain.namespace}/{namespace}".rstrip("/"),
                 enable_rosout=False,
-                parameter_overrides=[Parameter("start_type_description_service", value=False)],
+                parameter_overrides=[
+                    Parameter("start_type_description_service", value=False),
+                    Parameter("use_sim_time", value=True),
+                ],
             )
+            # Ticks bring the time, and /clock in each of hundreds of nodes would take a core.
+            for clock in list(node.subscriptions):
+                node.destroy_subscription(clock)
             self._nodes.append(node)
         for key, value in parameters.items():
             node.declare_parameter(key, value, ParameterDescriptor(read_only=True))

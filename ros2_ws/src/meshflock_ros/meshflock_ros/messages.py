@@ -15,6 +15,9 @@ from meshflock.agents.agent import Event, Outputs
 from meshflock.radio.traffic import Channel, Heard, Transmission
 from meshflock.sim.lockstep import Tick
 
+ENDED = 0
+"""The number of the tick that ends a run."""
+
 
 def stamp(time_s: float) -> Time:
     sec, nanosec = divmod(round(time_s * 1e9), 10**9)
@@ -52,6 +55,7 @@ def pack_answer(number: int, outputs: Outputs, time_s: float) -> msg.Answer:
         setpoints=_flat("d", outputs.setpoints),
         holdings=_flat("q", outputs.holdings),
         events=[_pack_event(event, time_s) for event in outputs.events],
+        landing=array("q", outputs.landing),
     )
 
 
@@ -64,6 +68,7 @@ def unpack_answer(message: msg.Answer) -> Outputs:
         setpoints=np.frombuffer(message.setpoints).reshape(-1, 3) if message.setpoints else None,
         holdings=np.frombuffer(message.holdings, np.int64).reshape(-1, 2) if message.holdings else None,
         events=[Event(each.kind, each.node, json.loads(each.detail), each.data.tobytes()) for each in message.events],
+        landing=message.landing.tolist(),
     )
 
 

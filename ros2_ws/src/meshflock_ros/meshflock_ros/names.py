@@ -1,6 +1,4 @@
-"""What nodes, namespaces and lock-step topics are called."""
-
-import re
+"""What nodes and lock-step topics are called."""
 
 from meshflock.sim.lockstep import Batch
 
@@ -10,12 +8,6 @@ def batch_name(batch: Batch) -> str:
     first = batch.nodes.start
     names = {"uav": f"swarm_{first}", "relay": f"relay_{first}", "station": "station", "device": "devices"}
     return names[batch.role]
-
-
-def vehicle_namespace(row: int, vehicle_id: str) -> str:
-    """`uav_ID`. An id that ROS would refuse is cut down to what it accepts, and told from others by its row."""
-    accepted = "_".join(re.findall("[A-Za-z0-9]+", vehicle_id))
-    return f"uav_{accepted}" if accepted == vehicle_id else f"uav{row}_{accepted}".rstrip("_")
 
 
 def lockstep_topics(token: str, batch: Batch) -> tuple[str, str]:

@@ -4,23 +4,24 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from meshflock_msgs import msg
+from rclpy.duration import Duration
 from rosgraph_msgs.msg import Clock
 
 from meshflock.agents.agent import Outputs
 from meshflock.core.errors import BackendError
-from meshflock.scenario.settings import Radio
-from meshflock.sim.lockstep import Batch, Tick
+from meshflock.sim.lockstep import Batch, Flyable, Tick
 from meshflock_ros.graph import LATCHED, Graph
-from meshflock_ros.messages import pack_tick, stamp, unpack_answer
+from meshflock_ros.messages import ENDED, pack_tick, stamp, unpack_answer
 from meshflock_ros.names import batch_name, lockstep_topics
 from meshflock_ros.pace import Pace
+from meshflock_ros.services import serve_world
 
 
 class RadioNode:
     def __init__(
-        self, graph: Graph, radio: Radio, batches: list[Batch], timeout_s: float, require_alive: Callable[[], None]
+        self, graph: Graph, world: Flyable, batches: list[Batch], timeout_s: float, require_alive: Callable[[], None]
     ) -> None:
-        self._graph = graph
+        self._graph, radio = graph, world.scenario.settings.radio
         self._phase_s = radio.phase_s
         self._timeout_s = timeout_s
         self._require_alive = require_alive
@@ -28,7 +29,8 @@ class RadioNode:
         self._answers: dict[Batch, msg.Answer] = {}
         self._pace = Pace()
 
-        node = graph.add_node("radio", **radio.model_dump())
+        self.node = node = graph.add_node("radio", **radio.model_dump())
+        serve_world(node, world)
         self._clock = node.create_publisher(Clock, "clock", 1)
         self._ticks = {}
         for batch in batches:
@@ -42,13 +44,26 @@ class RadioNode:
             self._ticks[batch].publish(pack_tick(self._number, tick))
             if self._pace.due(time_s := tick.phase * self._phase_s):
                 self._clock.publish(Clock(clock=stamp(time_s)))
+        self._wait(lambda: [batch for batch in ticks if not self._answered(batch)])
+        return {batch: unpack_answer(self._answers[batch]) for batch in ticks}
+
+    def wait_for_nodes(self) -> None:
+        self._wait(lambda: [batch for batch, ticks in self._ticks.items() if not ticks.get_subscription_count()])
+
+    def close(self) -> None:
+        """Tell nodes on other machines, which are not our children, that the run has ended."""
+        for ticks in self._ticks.values():
+            ticks.publish(msg.Tick(number=ENDED))
+        for ticks in self._ticks.values():
+            ticks.wait_for_all_acked(Duration(seconds=0.2))
+
+    def _wait(self, for_batches: Callable[[], list[Batch]]) -> None:
         waited_s = 0.0
-        while silent := [batch for batch in ticks if not self._answered(batch)]:
+        while silent := for_batches():
             self._require_alive()
             if waited_s > self._timeout_s:
                 raise BackendError(self._silence(silent))
             waited_s += self._graph.spin_once()
-        return {batch: unpack_answer(self._answers[batch]) for batch in ticks}
 
     def _answered(self, batch: Batch) -> bool:
         return batch in self._answers and self._answers[batch].number == self._number

@@ -9,6 +9,7 @@ const OUTCOMES = {
   random_loss: ["Random loss", "notice", "Dropped by the scenario's loss rate"],
   destroyed: ["Destroyed", "bad", "The node had been destroyed"],
   outage: ["Radio down", "bad", "The node's radio was down in one of the scenario's faults"],
+  late: ["Late", "bad", "The computer fell behind the wall clock, and the frame missed its phase"],
 };
 const FILE_TONES = { delivered: "good", undelivered: "notice", lost: "bad" };
 

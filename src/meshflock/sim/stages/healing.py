@@ -14,6 +14,7 @@ from meshflock.scenario.formation import id_as_json
 from meshflock.scenario.scenario import Outage
 from meshflock.sim.stages.stage import Stage
 
+_AIMS = {"climb": "climbing clear of the lost", "operator": "flying as the operator asked"}
 _OUTAGES = {
     "silence": "Radio silence",
     "no_ground_link": "No ground link",
@@ -39,6 +40,9 @@ class Healing(Stage):
         lasting = f" for {outage.until_s - outage.at_s:g} s" if outage.until_s < np.inf else ""
         self._mark(t, "warning", f"{_OUTAGES[outage.kind]}{lasting}: {who}.")
 
+    def mishap(self, t: float, row: int, how: str) -> None:
+        self._mark(t, "strike", f"UAV {self._names([row])[0]} is out of the mission: {how.removesuffix('.')}.")
+
     def strike(self, t: float, rows: list[int]) -> None:
         self._mark(t, "strike", f"{counted(len(rows), 'UAV')} destroyed: {listed(self._names(rows))}.")
 
@@ -62,7 +66,7 @@ class Healing(Stage):
             self._flights.append(flight)
             self._plan_shortfall = detail["reason"]
             if flight.movers:
-                aim = "climbing clear of the lost" if flight.method == "climb" else "flying back into contact"
+                aim = _AIMS.get(flight.method, "flying back into contact")
                 self._mark(
                     flight.start_s,
                     "start",
