@@ -1,0 +1,197 @@
+"""Our control of one vehicle: how it is gained, used, and given up for good."""
+
+import asyncio
+import time
+from collections.abc import Coroutine
+from typing import Any
+
+import numpy as np
+
+from meshflock.core.arrays import Floats
+from meshflock.core.errors import BackendError
+from meshflock.core.guidance import Reference
+from meshflock.core.motion import lengths
+from meshflock.deploy.autopilot import Autopilot, Mode, until
+from meshflock.deploy.course import Course
+from meshflock.deploy.link import Link
+from meshflock.deploy.parameters import Limits, checked_limits, configure_simulated
+from meshflock.deploy.sitl import Instance
+
+ARRIVED_M = 0.5
+_SILENCE_S = 5.0
+# A flight that is slower than this share of its speed is stuck.
+_CRAWL = 0.25
+_LANDING_M_S = 0.7
+_MODE_NAMES = {mode.value: f"{mode.name.lower()} mode" for mode in Mode}
+
+
+class Vehicle:
+    """A step that fails or takes too long sets `mishap`. After that nothing is sent and every step returns at once."""
+
+    limits: Limits
+    course: Course
+
+    def __init__(self, name: str, link: Link, instance: Instance | None, speed_m_s: float, timeout_s: float) -> None:
+        self.name, self.instance, self.speed_m_s, self._timeout_s = name, instance, speed_m_s, timeout_s
+        self.autopilot = Autopilot(link, self._judge_heartbeat)
+        self.position = np.zeros(3)
+        self.mishap: str | None = None
+        self.streaming = False
+        self.launched = False
+        """From the order to arm until it has landed, or been left to hold."""
+        self._modes: tuple[Mode, ...] = ()
+        self._must_be_armed = self._watched = False
+        self._heading_rad = self._steered_at = 0.0
+        self._steps: set[asyncio.Task[None]] = set()
+
+    async def prepare(self) -> None:
+        """Find it, check it and learn where it is. Nothing here moves it."""
+        autopilot, link = self.autopilot, self.autopilot.link
+        await until(lambda: autopilot.mode is not None or self.mishap, self._timeout_s)
+        if autopilot.mode is None:
+            heard = f"System {autopilot.stranger} answers there" if autopilot.stranger else None
+            cure = heard or f"Check that it runs, and has heard from no port but {link.local_port} since it started"
+            self.give_up(f"never answered at {link} as system {link.address.system_id}. {cure}")
+        elif autopilot.armed:
+            self.give_up("is armed already, so somebody else may be flying it. Land and disarm it")
+        await self._step("pass its checks", self._check())
+        await self._step("find its position", self._locate())
+
+    async def engage(self) -> None:
+        """Bring it to where it could arm. PX4 enters offboard mode only once setpoints are coming."""
+        self.course = Course(time.monotonic(), self.position, self.speed_m_s, self.limits)
+        self.streaming, self._watched = not self.mishap, True
+        self._heading_rad, self._steered_at = self.autopilot.heading_rad, time.monotonic()
+        await self._step("enter offboard mode", self._enter(Mode.OFFBOARD))
+        await self._step("become ready to arm", self._await_readiness())
+
+    async def travel(self, target: Floats) -> None:
+        """Fly straight there, arming first if it has not."""
+        if not self.launched:
+            await self._step("arm", self._arm())
+        self.course.fly_to(target)
+        await self.settle()
+
+    async def settle(self) -> None:
+        crawl_m_s = _CRAWL * min(self.speed_m_s, *self.limits[:3])
+        await self._step(
+            "reach its place", self._arrive(), float(lengths(self.course.target - self.position)) / crawl_m_s
+        )
+
+    async def hold(self) -> None:
+        """Leave it hovering by itself."""
+        await self._step("enter hold mode", self._enter(Mode.HOLD))
+        self._release()
+
+    async def land(self, height_m: float, mode: Mode = Mode.LAND) -> None:
+        await self._step(f"enter {_MODE_NAMES[mode]}", self._enter(mode))
+        self.streaming = False
+        await self._step("land", self._touch_down(), max(height_m, 0.0) / (_CRAWL * _LANDING_M_S))
+        self._release()
+
+    async def crash(self) -> None:
+        """For our own instances only. The motors are stopped first, since Gazebo would keep them turning."""
+        assert self.instance
+        self._cancel_steps()
+        self._release()
+        await self._step("stop its motors", self.autopilot.set_armed(False, even_in_flight=True))
+        self.instance.kill()
+
+    def steer(self, place: Floats, reference: Reference) -> None:
+        if not np.isfinite([place, *reference]).all():
+            self.give_up("was given a setpoint that is not finite")
+            return
+        self.autopilot.steer(place, reference.velocities, reference.accelerations, self._heading_rad)
+        self._steered_at = time.monotonic()
+
+    def watch(self) -> None:
+        """Take in what it has sent, and notice what it has not."""
+        autopilot = self.autopilot
+        autopilot.listen()
+        now = time.monotonic()
+        if self.instance and (death := self.instance.death()):
+            self.give_up(f"lost its autopilot, which {death}")
+        elif self._watched and now - autopilot.heard_at > _SILENCE_S:
+            self.give_up(f"was silent for {_SILENCE_S:g} s")
+        elif self._watched and now - autopilot.located_at > _SILENCE_S + 1:
+            self.give_up("stopped reporting its position")
+        elif self.streaming and self.launched and now - self._steered_at > self.limits.setpoint_gap_s:
+            # Its failsafe has acted, whether we heard so or not, and another setpoint would undo that.
+            self.give_up(f"had no setpoint for {now - self._steered_at:.1f} s, and was left to its failsafe")
+
+    def give_up(self, how: str) -> None:
+        self.mishap = self.mishap or how
+        self._cancel_steps()
+        self._release()
+
+    def _release(self) -> None:
+        self._modes, self.streaming, self.launched, self._must_be_armed, self._watched = (), False, False, False, False
+
+    def _cancel_steps(self) -> None:
+        for step in self._steps:
+            step.cancel()
+
+    def _judge_heartbeat(self) -> None:
+        autopilot = self.autopilot
+        if not self._modes or (autopilot.on_ground and not self.streaming):
+            return
+        mode = _MODE_NAMES.get(autopilot.mode or 0, "another mode")
+        if autopilot.in_failsafe:
+            self.give_up(f"was taken over by a failsafe, in {mode}")
+        elif autopilot.mode not in self._modes:
+            self.give_up(f"was taken over by a pilot, in {mode}")
+        elif self._must_be_armed and not autopilot.armed:
+            self.give_up("was disarmed")
+        elif autopilot.armed and not self.launched:
+            self.give_up("was armed by somebody else")
+
+    async def _step(self, aim: str, work: Coroutine[Any, Any, None], extra_s: float = 0.0) -> None:
+        if self.mishap:
+            work.close()
+            return
+        step, patience_s = asyncio.create_task(work), self._timeout_s + extra_s
+        self._steps.add(step)
+        try:
+            await asyncio.wait([step], timeout=patience_s)
+            if not step.done():
+                complaint = self.autopilot.complaint and f", and last said {self.autopilot.complaint!r}"
+                self.give_up(f"did not {aim} within {patience_s:.0f} s{complaint}")
+            elif not step.cancelled():
+                step.result()
+        except BackendError as error:
+            self.give_up(f"did not {aim}: {error}")
+        finally:
+            step.cancel()
+            self._steps.remove(step)
+
+    async def _check(self) -> None:
+        await self.autopilot.request_telemetry()
+        if self.instance:
+            await configure_simulated(self.autopilot)
+        self.limits = await checked_limits(self.autopilot)
+
+    async def _locate(self) -> None:
+        since = time.monotonic()
+        await until(lambda: self.autopilot.located_at > since)
+
+    async def _enter(self, mode: Mode) -> None:
+        self._modes = self._modes and (*self._modes, mode)
+        await self.autopilot.enter(mode)
+        self._modes = (mode,)
+
+    async def _await_readiness(self) -> None:
+        self.autopilot.may_arm = False  # What it said before was about another mode.
+        await until(lambda: self.autopilot.may_arm)
+
+    async def _arm(self) -> None:
+        self.launched, self._heading_rad = True, self.autopilot.heading_rad
+        await self.autopilot.set_armed(True)
+        self._must_be_armed = True
+
+    async def _arrive(self) -> None:
+        await until(lambda: self.course.arrived and lengths(self.course.target - self.position) < ARRIVED_M)
+
+    async def _touch_down(self) -> None:
+        self._must_be_armed = False
+        await until(lambda: self.autopilot.on_ground)
+        await self.autopilot.set_armed(False)

@@ -1,0 +1,31 @@
+import contextlib
+
+import numpy as np
+import pytest
+
+pytest.importorskip("pymavlink")
+
+from deploy.airfield import ORIGIN, Tower, sitl_in, wait_for
+from meshflock.deploy.frame import Frame
+from meshflock.deploy.sitl import Instance, built_in_physics, find_build
+
+
+@pytest.fixture
+def sitl(tmp_path):
+    return sitl_in(tmp_path)
+
+
+@pytest.fixture
+def running(sitl, tmp_path):
+    """Starts autopilots that stand at these positions, as a user would before a run, and gives their tower."""
+    with contextlib.ExitStack() as stack:
+
+        def start(first_instance, positions):
+            for number, place in enumerate(Frame(*ORIGIN).places(positions), first_instance):
+                instance = Instance(find_build(sitl), number, tmp_path / str(number), built_in_physics(place))
+                stack.callback(instance.kill)
+            tower = stack.enter_context(Tower(first_instance, len(positions)))
+            wait_for(lambda: all(vehicle.mode for vehicle in tower.vehicles) and np.isfinite(tower.positions).all())
+            return tower
+
+        yield start
