@@ -11,7 +11,7 @@ from meshflock.scenario.load import resolve
 from meshflock.scenario.settings import Settings
 from meshflock.sim.plant import Craft
 from meshflock_ros.gazebo.plant import open_gazebo
-from ros.missions import PATIENCE_S
+from ros.missions import PATIENCE_S, running
 
 
 def scenario_of(positions, swarm=None, **sections):
@@ -34,7 +34,7 @@ def flying(scenario, world=None, timeout_s=PATIENCE_S, gui=False):
 
 
 def servers():
-    return [child for child in psutil.Process().children() if "gz sim" in " ".join(child.cmdline())]
+    return [child for child in psutil.Process().children() if running(child) and "gz sim" in " ".join(child.cmdline())]
 
 
 def follow(plant, scenario, legs, until_s, every_s=0.05):

@@ -10,6 +10,12 @@ from meshflock.core.bundled import MODELS
 
 # The power of the scale that each quantity goes with.
 _DIMENSIONS = {"size": 1, "radius": 1, "length": 1, "mass": 3, "ixx": 5, "iyy": 5, "izz": 5}
+_HALO = {
+    "transparency": "0.4",
+    "cast_shadows": "false",
+    "material/diffuse": "1 0.9 0 1",
+    "material/emissive": "1 0.8 0 1",
+}
 _DEVICE_M = 0.6, 0.6, 1.0
 _WALL_THICKNESS_M = 0.3
 
@@ -41,6 +47,14 @@ def quadrotor(name: str, position: Floats, scale: float) -> Element:
     model.set("name", name)
     put(model, "pose", spelled([*position, 0, 0, 0]))
     return model
+
+
+def add_halo(model: Element, radius_m: float) -> None:
+    """A translucent ball, which shows a vehicle from afar."""
+    visual = SubElement(model.findall("link")[0], "visual", name="halo")
+    put(visual, "geometry/sphere/radius", repr(radius_m))
+    for tag, text in _HALO.items():
+        put(visual, tag, text)
 
 
 def included(uri: str, name: str, position: Floats) -> Element:

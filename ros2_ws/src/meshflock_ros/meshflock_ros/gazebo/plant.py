@@ -11,11 +11,13 @@ from meshflock.sim.plant import Craft, Plant
 from meshflock_ros.gazebo.airframe import Airframe
 from meshflock_ros.gazebo.installation import gazebo_environment
 from meshflock_ros.gazebo.mesh import GazeboMesh, add_comms
-from meshflock_ros.gazebo.models import model_name, quadrotor
+from meshflock_ros.gazebo.models import add_halo, model_name, quadrotor
 from meshflock_ros.gazebo.server import Server, open_server
 from meshflock_ros.gazebo.wire import Kind
 from meshflock_ros.gazebo.world_file import WorldFile
 from meshflock_ros.options import read_options
+
+_HALOS_ACROSS = 200
 
 
 class GazeboPlant:
@@ -56,8 +58,12 @@ def open_gazebo(scenario: Scenario, craft: Craft, world: str | None, gui: bool, 
     file.set_physics(airframe.step_s, real_time=False)
     file.lower_ground(min(float(craft.starts[:, 2].min()), scenario.floor_m - airframe.span_m))
     file.show(scenario, craft.starts, gui)
+    halo_m = float(np.ptp(craft.starts, axis=0).max()) / _HALOS_ACROSS
     for name, start in zip(names, craft.starts, strict=True):
-        file.add_model(quadrotor(name, start, airframe.scale))
+        model = quadrotor(name, start, airframe.scale)
+        if gui and halo_m > airframe.span_m:
+            add_halo(model, halo_m)
+        file.add_model(model)
     add_comms(file, scenario, names)
     file.add_python_system(
         "flight",

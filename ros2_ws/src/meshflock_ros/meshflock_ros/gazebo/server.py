@@ -1,6 +1,7 @@
 """Starts, asks, watches and ends the Gazebo server and its GUI."""
 
 import contextlib
+import os
 import re
 import select
 import socket
@@ -9,15 +10,17 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from typing import IO
 
-from meshflock.core.errors import BackendError
+from meshflock.core.errors import BackendError, InputError
 from meshflock_ros.gazebo import wire
 
 _TIED_TO_PARENT = ["setpriv", "--pdeathsig", "KILL"]
 _OWN_NETWORK = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 _GZ_SIM = ["gz", "sim", "--force-version", "8"]
 _LOOK_EVERY_S = 0.2
+_QUOTED = 1500
+_LOG_BYTES = 1_000_000
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # Gazebo logs a plug-in that it cannot load or that raises, and runs on without it.
 _PLUGIN_FAILURE = re.compile(
@@ -25,11 +28,20 @@ _PLUGIN_FAILURE = re.compile(
 )
 
 
+def _said(log: IO[bytes]) -> str:
+    start = max(os.fstat(log.fileno()).st_size - _LOG_BYTES, 0)
+    return _COLOUR.sub("", os.pread(log.fileno(), _LOG_BYTES, start).decode(errors="replace")).strip()
+
+
+def _last_words(log: IO[bytes]) -> str:
+    return f" It said:\n{said[-_QUOTED:]}" if (said := _said(log)) else ""
+
+
 class Server:
     """Every method raises BackendError if Gazebo has died, lost a plug-in, or is silent for too long."""
 
     def __init__(
-        self, process: subprocess.Popen[bytes], connection: socket.socket, log: Path, timeout_s: float
+        self, process: subprocess.Popen[bytes], connection: socket.socket, log: IO[bytes], timeout_s: float
     ) -> None:
         self._process, self._connection, self._log, self._timeout_s = process, connection, log, timeout_s
         self._answered = False
@@ -52,14 +64,14 @@ class Server:
     def require_alive(self) -> None:
         if (status := self._process.poll()) is not None:
             how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-            raise BackendError(f"Gazebo {how}{'' if self._answered else ' as it started'}.{self._last_words()}")
+            raise BackendError(f"Gazebo {how}{'' if self._answered else ' as it started'}.{_last_words(self._log)}")
 
     def _await_message(self) -> None:
         deadline = time.monotonic() + self._timeout_s
         while not select.select([self._connection], [], [], _LOOK_EVERY_S)[0]:
             self.require_alive()
-            if failure := _PLUGIN_FAILURE.search(said := self._said()):
-                raise BackendError(f"a Gazebo plug-in failed. Gazebo said:\n{said[failure.start() :][:1500].strip()}")
+            if failure := _PLUGIN_FAILURE.search(said := _said(self._log)):
+                raise BackendError(f"a Gazebo plug-in failed. Gazebo said:\n{said[failure.start() :][:_QUOTED]}")
             if time.monotonic() > deadline:
                 raise TimeoutError
 
@@ -70,37 +82,29 @@ class Server:
         except TimeoutError:
             raise BackendError(
                 f"Gazebo did not {'answer' if self._answered else 'start'} within {self._timeout_s:g} s. "
-                f"On a slow machine, raise MESHFLOCK_ROS_TIMEOUT_S.{self._last_words()}"
+                f"On a slow machine, raise MESHFLOCK_ROS_TIMEOUT_S.{_last_words(self._log)}"
             ) from None
         except ConnectionError:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(self._timeout_s)
             self.require_alive()
-            raise BackendError(f"Gazebo's plug-ins closed their socket.{self._last_words()}") from None
-
-    def _said(self) -> str:
-        return _COLOUR.sub("", self._log.read_text(errors="replace"))
-
-    def _last_words(self) -> str:
-        said = self._said().strip()[-1500:]
-        return f" It said:\n{said}" if said else ""
+            raise BackendError(f"Gazebo's plug-ins closed their socket.{_last_words(self._log)}") from None
 
 
 @contextlib.contextmanager
 def _running(
-    command: Sequence[str], environment: dict[str, str], log: Path, *keep: int
+    command: Sequence[str], environment: dict[str, str], log: IO[bytes], *keep: int
 ) -> Iterator[subprocess.Popen[bytes]]:
-    with log.open("wb") as file:
-        process = subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=file,
-            stderr=file,
-            env=environment,
-            pass_fds=keep,
-            # A terminal's Ctrl-C is for the caller alone.
-            start_new_session=True,
-        )
+    process = subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=log,
+        env=environment,
+        pass_fds=keep,
+        # A terminal's Ctrl-C is for the caller alone.
+        start_new_session=True,
+    )
     try:
         yield process
     finally:
@@ -108,11 +112,15 @@ def _running(
         process.wait()
 
 
+def _report_gui(window: subprocess.Popen[bytes], log: IO[bytes]) -> None:
+    if window.poll():
+        print(f"Gazebo's GUI failed, and the run went on without it.{_last_words(log)}", file=sys.stderr)
+
+
 def _own_network(environment: dict[str, str]) -> list[str]:
-    if subprocess.run([*_OWN_NETWORK, "true"], env=environment, capture_output=True).returncode == 0:
-        return _OWN_NETWORK
-    print("This system allows Gazebo no network namespace; see 'Network' in docs/gazebo.md.", file=sys.stderr)
-    return []
+    """Some systems, such as Ubuntu 24.04 and most containers, allow a user none."""
+    refused = subprocess.run([*_OWN_NETWORK, "true"], env=environment, capture_output=True).returncode
+    return [] if refused else _OWN_NETWORK
 
 
 @contextlib.contextmanager
@@ -120,20 +128,25 @@ def open_server(
     world: str, environment: dict[str, str], isolated: bool, gui: bool, timeout_s: float
 ) -> Iterator[Server]:
     """Runs this SDF text, in a network namespace of its own if `isolated`, and gives it once its plug-ins answer."""
+    if gui and not (environment.get("DISPLAY") or environment.get("WAYLAND_DISPLAY")):
+        raise InputError(
+            "Gazebo's GUI needs a display, and DISPLAY is not set. Run on a desktop, or leave the GUI out."
+        )
     with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="meshflock-gazebo-")))
-        (folder / "world.sdf").write_text(world, encoding="utf-8")
+        log, gui_log = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
         ours, theirs = map(stack.enter_context, socket.socketpair())
         network = _own_network(environment) if isolated else []
-        command = [*network, *_TIED_TO_PARENT, *_GZ_SIM, "-s", "-r", "-v", "1", str(folder / "world.sdf")]
-        with theirs:
-            variables = environment | {wire.SOCKET_VARIABLE: str(theirs.fileno())}
-            process = stack.enter_context(_running(command, variables, folder / "server.log", theirs.fileno()))
-        server = Server(process, ours, folder / "server.log", timeout_s)
-        server.ask(wire.Kind.READY)
+        with tempfile.NamedTemporaryFile(prefix="meshflock-", suffix=".sdf") as file:
+            file.write(world.encode())
+            file.flush()
+            command = [*network, *_TIED_TO_PARENT, *_GZ_SIM, "-s", "-r", "-v", "1", file.name]
+            with theirs:
+                variables = environment | {wire.SOCKET_VARIABLE: str(theirs.fileno())}
+                process = stack.enter_context(_running(command, variables, log, theirs.fileno()))
+            server = Server(process, ours, log, timeout_s)
+            server.ask(wire.Kind.READY)
         if gui:
-            join = (
-                ["nsenter", f"--target={process.pid}", "--user", "--net", "--preserve-credentials"] if network else []
-            )
-            stack.enter_context(_running([*join, *_TIED_TO_PARENT, *_GZ_SIM, "-g"], environment, folder / "gui.log"))
+            join = ["nsenter", f"--target={process.pid}", "--user", "--net", "--preserve-credentials"]
+            command = [*(join if network else []), *_TIED_TO_PARENT, *_GZ_SIM, "-g"]
+            stack.callback(_report_gui, stack.enter_context(_running(command, environment, gui_log)), gui_log)
         yield server

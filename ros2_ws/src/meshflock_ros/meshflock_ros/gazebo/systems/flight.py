@@ -46,7 +46,7 @@ class Flight:
         if not self._links:
             self._links = find_links(ecm, self._names)
             body = self._links[0].world_inertial(ecm).mass_matrix()
-            self._mass_kg, self._inertia_kg_m2 = body.mass(), body.ixx()
+            self._mass_kg, self._inertia_kg_m2 = body.mass(), body.ixx()  # Yaw, with more inertia, is slower.
         self._motion = self._motion.followed_by(*read_poses(ecm, self._links), self._step_s)
         now = self._steps * self._step_s
         self._wait(now)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import psutil
 from gz.sim8 import EntityComponentManager, Link, Model, World, world_entity
 
 from meshflock.core.arrays import Floats
@@ -38,8 +39,17 @@ def read_poses(ecm: EntityComponentManager, links: list[Link]) -> tuple[Floats, 
     return poses[:, :3], poses[:, 3:]
 
 
+def _confine_discovery() -> None:
+    """Gazebo binds its discovery ports to every interface, whatever GZ_IP says."""
+    for each in psutil.Process().net_connections("udp4"):
+        with socket.fromfd(each.fd, each.family, each.type) as port:
+            port.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+
+
 class Session:
     def __init__(self) -> None:
+        if os.environ.get("GZ_IP") == "127.0.0.1":
+            _confine_discovery()
         self._connection = socket.socket(fileno=int(os.environ[wire.SOCKET_VARIABLE]))
         self.handlers: dict[wire.Kind, Callable[..., None]] = {wire.Kind.READY: lambda: self.send(wire.Kind.ANSWER)}
         self.positions: Floats | None = None
