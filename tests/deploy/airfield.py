@@ -90,9 +90,9 @@ class Watched:
         wait_for(lambda: self.parameters.get(name) == field, lambda: self.mav.param_set_send(*request))
 
     def listen(self):
+        self.command(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_HEARTBEAT)
         if np.isnan(self.position).any():
-            for kind in mavlink.MAVLINK_MSG_ID_HEARTBEAT, mavlink.MAVLINK_MSG_ID_GLOBAL_POSITION_INT:
-                self.command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, kind, 1e5)
+            self.command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, mavlink.MAVLINK_MSG_ID_GLOBAL_POSITION_INT, 1e5)
         with contextlib.suppress(OSError):
             while True:
                 for message in self.mav.parse_buffer(self.socket.recv(2048)) or ():

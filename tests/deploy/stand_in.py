@@ -125,7 +125,10 @@ class StandIn:
     def take_command(self, port, message):
         """What is accepted takes effect only later."""
         match message.command:
-            case mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
+            case mavlink.MAV_CMD_REQUEST_MESSAGE:
+                port.mav.send(self.telemetry(port.mav, int(message.param1)))
+                return mavlink.MAV_RESULT_ACCEPTED
+            case mavlink.MAV_CMD_SET_MESSAGE_INTERVAL if message.param1 != mavlink.MAVLINK_MSG_ID_HEARTBEAT:
                 port.streams[int(message.param1)] = [message.param2 / 1e6, 0.0]
                 return mavlink.MAV_RESULT_ACCEPTED
             case mavlink.MAV_CMD_DO_SET_MODE:

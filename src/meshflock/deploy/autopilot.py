@@ -21,7 +21,6 @@ from meshflock.deploy.link import OUR_SYSTEM, Link
 PERIOD_S = 0.05
 _REPEAT_S = 0.5
 _RATES_HZ = {
-    mavlink.MAVLINK_MSG_ID_HEARTBEAT: 5,
     mavlink.MAVLINK_MSG_ID_GLOBAL_POSITION_INT: 20,
     mavlink.MAVLINK_MSG_ID_SYS_STATUS: 2,
     mavlink.MAVLINK_MSG_ID_EXTENDED_SYS_STATE: 2,
@@ -57,7 +56,7 @@ class Autopilot:
         self.mode: int | None = None
         self.armed = self.in_failsafe = self.may_arm = self.on_ground = False
         self.place, self.velocity, self.heading_rad = np.zeros(3), np.zeros(3), 0.0
-        self.heard_at = self.located_at = -math.inf
+        self.located_at = -math.inf
         self.stranger: int | None = None
         """The id of another system that answers at this address."""
         self.complaint = ""
@@ -78,6 +77,10 @@ class Autopilot:
         self.link.mav.heartbeat_send(
             mavlink.MAV_TYPE_GCS, mavlink.MAV_AUTOPILOT_INVALID, 0, 0, mavlink.MAV_STATE_ACTIVE
         )
+
+    def poll(self) -> None:
+        """Ask for a heartbeat. PX4 sends one a second by itself, and refuses to change that rate."""
+        self._send(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_HEARTBEAT)
 
     def steer(self, place: Floats, velocity: Floats, acceleration: Floats, heading_rad: float) -> None:
         """Send one offboard setpoint, whose vectors are east-north-up."""
@@ -129,13 +132,16 @@ class Autopilot:
         while (result := self._results.pop(command, None)) != mavlink.MAV_RESULT_ACCEPTED:
             if result not in (None, mavlink.MAV_RESULT_TEMPORARILY_REJECTED, mavlink.MAV_RESULT_IN_PROGRESS):
                 raise BackendError(f"it answered {mavlink.enums['MAV_RESULT'][result].name}")
-            self.link.mav.command_long_send(*self._target, command, 0, *parameters, *[0] * (7 - len(parameters)))
+            self._send(command, *parameters)
             await until(lambda: self._results.get(command) == mavlink.MAV_RESULT_ACCEPTED, _REPEAT_S)
+
+    def _send(self, command: int, *parameters: float) -> None:
+        self.link.mav.command_long_send(*self._target, command, 0, *parameters, *[0] * (7 - len(parameters)))
 
     def _take(self, message: Any) -> None:
         match message.get_type():
             case "HEARTBEAT" if message.autopilot == mavlink.MAV_AUTOPILOT_PX4:
-                self.heard_at, self.mode = time.monotonic(), message.custom_mode
+                self.mode = message.custom_mode
                 self.armed = bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
                 self.in_failsafe = message.system_status >= mavlink.MAV_STATE_CRITICAL
                 self._on_heartbeat()

@@ -150,10 +150,10 @@ def open_px4(
         raise BackendError(failure)
 
 
-def require_px4(scenario: Scenario, craft: Craft, sitl: Path | None) -> None:
+def require_px4(scenario: Scenario, sitl: Path | None) -> None:
     """Raise InputError unless `open_px4` could start."""
     require_extra("px4", "flying with PX4", "pymavlink", "pymap3d")
-    _addresses(scenario.settings.px4, craft.ids, sitl)
+    _addresses(scenario.settings.px4, scenario.vehicle_ids, sitl)
     if sitl:
         find_build(sitl)
 
@@ -195,7 +195,7 @@ def _manifest(
     timeout_s: float,
     simulator: Simulator | None,
 ) -> Manifest:
-    require_px4(scenario, craft, sitl)
+    require_px4(scenario, sitl)
     from meshflock.deploy.frame import Frame  # Needs the extra.
 
     settings, environments = scenario.settings.px4, simulator.environments if simulator else None

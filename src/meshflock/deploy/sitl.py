@@ -16,6 +16,8 @@ from meshflock.scenario.px4_settings import Address
 X500_IN_GAZEBO = {"PX4_SYS_AUTOSTART": "4001", "PX4_GZ_STANDALONE": "1"}
 _FIRST_PORT, _FIRST_STATION_PORT = 14580, 18570
 _PR_SET_PDEATHSIG = 1
+# It would be deleted with the folder. Versions differ in which of these they read.
+_NO_FLIGHT_LOG = {"PX4_PARAM_SDLOG_MODE": "-1", "PX4_PARAM_SDLOG_BACKEND": "0"}
 # PX4 finds this on the PATH before its own, which opens five links and sends thousands of messages a second.
 _LINKS = f"""\
 mavlink start -x -u $(({_FIRST_PORT} + px4_instance)) -o 14549 -m custom -r 400000
@@ -53,7 +55,8 @@ def address_of(instance: int) -> Address:
 def built_in_physics(place: Floats) -> dict[str, str]:
     """The environment of an instance that simulates its own quadrotor, standing at this place."""
     home = {f"PX4_HOME_{name}": f"{value:.8f}" for name, value in zip(("LAT", "LON", "ALT"), place, strict=True)}
-    return {"PX4_SIMULATOR": "sihsim", "PX4_SIM_MODEL": "sihsim_quadx", **home}
+    # With its default drag, five times this, the quadrotor cannot pass 10 m/s.
+    return {"PX4_SIMULATOR": "sihsim", "PX4_SIM_MODEL": "sihsim_quadx", "PX4_PARAM_SIH_KDV": "0.2", **home}
 
 
 class Instance:
@@ -64,7 +67,7 @@ class Instance:
         folder.mkdir()
         (folder / "px4-rc.mavlink").write_text(_LINKS)
         variables = {name: value for name, value in os.environ.items() if not name.startswith("PX4_")}
-        variables.update(environment)
+        variables.update(_NO_FLIGHT_LOG, **environment)
         variables["PATH"] = os.pathsep.join((str(folder), variables.get("PATH", os.defpath)))
         self._log, prctl = folder / "console.log", ctypes.CDLL(None).prctl
         with self._log.open("wb") as log:

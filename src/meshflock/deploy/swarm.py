@@ -25,7 +25,7 @@ HOVER_M = 1.0
 # A vehicle that stands this near to beneath its start goes straight up to it.
 _BENEATH_M = 1.5
 _ABOVE_HOME = np.array([0.0, 0.0, 5.0])
-_GREETINGS_EVERY = 10
+_GREETINGS_EVERY = 5
 _LONGEST_GUESS_S = 0.2
 _MOST_NAMED = 6
 _UNCARRIED = Reference(*np.zeros((3, 3)))
@@ -65,6 +65,7 @@ class Swarm:
             if tick % _GREETINGS_EVERY == 0:
                 for vehicle in self.vehicles:
                     vehicle.autopilot.greet()
+                    vehicle.autopilot.poll()
             due = max(due + PERIOD_S, time.monotonic())
             await asyncio.sleep(due - time.monotonic())
 

@@ -108,16 +108,16 @@ class Vehicle:
         """Take in what it has sent, and notice what it has not."""
         autopilot = self.autopilot
         autopilot.listen()
-        now = time.monotonic()
         if self.instance and (death := self.instance.death()):
             self.give_up(f"lost its autopilot, which {death}")
-        elif self._watched and now - autopilot.heard_at > _SILENCE_S:
-            self.give_up(f"was silent for {_SILENCE_S:g} s")
-        elif self._watched and now - autopilot.located_at > _SILENCE_S + 1:
-            self.give_up("stopped reporting its position")
-        elif self.streaming and self.launched and now - self._steered_at > self.limits.setpoint_gap_s:
-            # Its failsafe has acted, whether we heard so or not, and another setpoint would undo that.
-            self.give_up(f"had no setpoint for {now - self._steered_at:.1f} s, and was left to its failsafe")
+        elif self._watched:
+            # After such a gap its failsafe has acted, whether we heard so or not, and a setpoint would undo that.
+            patience_s = self.limits.setpoint_gap_s if self.streaming and self.launched else _SILENCE_S
+            since = time.monotonic() - patience_s
+            if autopilot.located_at < since:
+                self.give_up(f"did not report its position for {patience_s:g} s, and was left to its failsafe")
+            elif self.streaming and self._steered_at < since:
+                self.give_up(f"was sent no setpoint for {patience_s:g} s, and was left to its failsafe")
 
     def give_up(self, how: str) -> None:
         self.mishap = self.mishap or how

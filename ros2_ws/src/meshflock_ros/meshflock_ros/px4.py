@@ -22,7 +22,7 @@ def open_plant(
         return
     if sitl is None:
         raise InputError("autopilots that are already running cannot be put into a Gazebo world. Give --px4 too.")
-    require_px4(scenario, craft, sitl)
+    require_px4(scenario, sitl)
     from meshflock.deploy.frame import Frame
     from meshflock_ros.gazebo.px4_world import open_px4_world
 
