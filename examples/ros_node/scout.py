@@ -16,7 +16,7 @@ from rclpy.node import Node
 from rclpy.wait_for_message import wait_for_message
 
 
-def call(node, kind, name, **request):
+def call(node, kind, name, /, **request):
     client = node.create_client(kind, name)
     client.wait_for_service()
     reply = client.call_async(kind.Request(**request))

@@ -23,7 +23,7 @@ def answer(future):
     return future.result()
 
 
-def call(label, kind, name, **request):
+def call(label, kind, name, /, **request):
     client = node.create_client(kind, name)
     client.wait_for_service()
     reply = answer(client.call_async(kind.Request(**request)))
