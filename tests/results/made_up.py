@@ -69,7 +69,7 @@ def made_up(
             place = [(45 + 20 * np.sin(t / 3), 30 + 8 * np.cos(t / 3), 10)]
             extra = (place, place, [True], [False], [-1], [0.0])
             fields = [np.concatenate(pair) for pair in zip(fields, extra, strict=True)]
-        return Sample(t, *fields, np.zeros((len(Channel), len(Outcome)), np.int64))
+        return Sample(t, *fields, np.zeros((len(Channel), len(Outcome)), np.int64), np.full(len(fields[0]), -1))
 
     samples = [sample(step / 2) for step in range(round(2 * duration) + 1)]
     struck = [ids[row] for row in lost] if duration else []

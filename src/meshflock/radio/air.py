@@ -9,7 +9,7 @@ from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.core.compiled import compiled
 from meshflock.core.draws import mix, stream, uniform
 from meshflock.radio.channel import NOT_LISTENING, ChannelModel, Fates
-from meshflock.radio.frames import bytes_on_air, kind_of
+from meshflock.radio.frames import Kind, bytes_on_air, kind_of
 from meshflock.radio.traffic import SILENCE, Channel, Heard, Outcome, Transmission
 
 
@@ -61,6 +61,8 @@ class Air:
         self.frames_sent = {channel: Counter[int]() for channel in channels}
         """By the frame's kind, and so with `bytes_sent`."""
         self.bytes_sent = {channel: Counter[int]() for channel in channels}
+        self.beacon_phases: dict[int, int] = {}
+        """When each UAV last sent one."""
 
     def send(
         self, phase: int, sent: Sequence[Transmission], positions: Floats, alive: Bools, cut: Bools, late: bool = False
@@ -83,6 +85,8 @@ class Air:
             pairs = _deliver(
                 fates, rows, listeners, senders, alive, cut[channel], self._loss, key, self.outcomes[channel]
             )
+            if kind_of(frames[0]) == Kind.BEACON:
+                self.beacon_phases.update(dict.fromkeys(senders.tolist(), phase))
             frames_sent, bytes_sent = self.frames_sent[channel], self.bytes_sent[channel]
             for frame in frames:
                 frames_sent[kind_of(frame)] += 1

@@ -45,3 +45,22 @@ def decoded_sender(positions: Floats, senders: Ints, ranges_m: Floats, doubt_m: 
     for sender in senders:
         decoded[sender] = -1
     return decoded
+
+
+@compiled
+def sinr_db(positions: Floats, ranges_m: Floats, phases: Ints, senders: Ints, listeners: Ints) -> Floats:
+    """For each sender and listener, when UAVs with the same phase send at once. A phase of -1 is a turn alone.
+
+    A listener that is itself sending gets minus infinity.
+    """
+    levels = np.full(len(senders), -np.inf)
+    for link, sender in enumerate(senders):
+        listener, phase, rest = listeners[link], phases[sender], 1.0 / THRESHOLD
+        if phase >= 0:
+            if phases[listener] == phase:
+                continue
+            for other in range(len(phases)):
+                if phases[other] == phase and other != sender:
+                    rest += strength(positions, other, listener, ranges_m, 0.0)
+        levels[link] = 10.0 * np.log10(strength(positions, sender, listener, ranges_m, 0.0) / rest)
+    return levels

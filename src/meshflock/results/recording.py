@@ -25,6 +25,8 @@ class Sample(NamedTuple):
     """The share of all the scenario's packets that each holds; 0 for the relay, and for all if there is no file."""
     outcomes: Ints
     """Running totals of frame receptions, indexed by Channel and Outcome."""
+    beacon_phase: Ints
+    """When each last sent a beacon, or -1. Those with the same phase interfered with each other."""
 
 
 class Milestone(NamedTuple):

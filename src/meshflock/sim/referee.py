@@ -5,7 +5,7 @@ import numpy as np
 from meshflock.agents.agent import Event
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.relay_site import RelaySite
-from meshflock.core.arrays import Bools, Floats, Ints
+from meshflock.core.arrays import Bools, Floats
 from meshflock.core.graph import clusters
 from meshflock.radio.air import Air
 from meshflock.radio.frames import Kind
@@ -48,7 +48,7 @@ class Referee:
         for stage in self._stages:
             stage.event(t, event)
 
-    def sample(self, t: float, positions: Floats, setpoints: Floats, alive: Bools, cut: Bools, outcomes: Ints) -> None:
+    def sample(self, t: float, positions: Floats, setpoints: Floats, alive: Bools, cut: Bools, air: Air) -> None:
         """`cut` is by channel and node."""
         samples, uavs = self.recording.samples, self._briefing.uavs
         cluster, progress = np.full(len(alive), -1), np.zeros(len(alive))
@@ -60,9 +60,9 @@ class Referee:
         )
         progress[:uavs], self._healing.has_ground_link = self._spreading.progress, ~cut[Channel.GROUND, : len(alive)]
         if not samples or samples[-1].t < t:
-            samples.append(
-                Sample(t, positions, setpoints, alive, self._healing.believed_lost, cluster, progress, outcomes)
-            )
+            believed_lost, outcomes = self._healing.believed_lost, air.outcomes.copy()
+            beacons = np.array([air.beacon_phases.get(row, -1) for row in range(len(alive))])
+            samples.append(Sample(t, positions, setpoints, alive, believed_lost, cluster, progress, outcomes, beacons))
             for stage in self._stages:
                 stage.sampled()
 

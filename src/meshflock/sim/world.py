@@ -125,9 +125,7 @@ class World:
     def sample(self) -> None:
         """Record the present instant."""
         vehicles, alive = self._vehicles, self._alive[: self._briefing.vehicles].copy()
-        self.referee.sample(
-            self._t, vehicles.positions, vehicles.targets, alive, self._faults.cut, self.air.outcomes.copy()
-        )
+        self.referee.sample(self._t, vehicles.positions, vehicles.targets, alive, self._faults.cut, self.air)
 
     @property
     def _t(self) -> float:
