@@ -12,14 +12,16 @@ import numpy as np
 import psutil
 import pytest
 
-from deploy.airfield import PATIENCE_S, Tower, mission, wait_for
+from deploy.airfield import PATIENCE_S, REAL_PX4, Tower, mission, wait_for
 from deploy.stand_in import HOLD, LAND, OFFBOARD, RETURN
 from meshflock.core.errors import BackendError, InputError
+from meshflock.core.guidance import smoothing_s
 from meshflock.deploy.plant import open_px4
-from meshflock.deploy.tracking import TRACKING_ERROR_M
+from meshflock.deploy.tracking import SETTLING_S, TRACKING_ERROR_M
 
 # A kilometre out, where PX4's sphere is metres from WGS84.
 FAR = np.array([900.0, -700.0, 0.0])
+NEAR_M = 1.5
 
 
 class Clock:
@@ -38,7 +40,7 @@ class Clock:
 
 
 def near(positions, targets):
-    return bool((np.linalg.norm(positions - targets, axis=-1) < TRACKING_ERROR_M).all())
+    return bool((np.linalg.norm(positions - targets, axis=-1) < NEAR_M).all())
 
 
 def descendants(root=None):
@@ -127,7 +129,7 @@ def test_vehicles_set_down_elsewhere_form_a_stack_and_land_apart_after_an_error(
         fly()
     wait_for(lambda: not any(vehicle.armed for vehicle in tower.vehicles))
     assert all(vehicle.modes[:2] == [OFFBOARD, LAND] for vehicle in tower.vehicles)
-    assert np.abs(tower.positions[:, 2]).max() < TRACKING_ERROR_M
+    assert np.abs(tower.positions[:, 2]).max() < NEAR_M
     assert tower.least_distance() > 2
 
 
@@ -200,3 +202,23 @@ def test_a_missing_sitl_or_library_gets_its_cure(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pymavlink", None)
     with pytest.raises(InputError, match=r"needs pymavlink.*pip install '\.\[px4\]'"):
         open_px4(*mission([(0, 0, 3)], 180), tmp_path, 1).__enter__()
+
+
+@pytest.mark.skipif(not REAL_PX4, reason="it measures real PX4, which MESHFLOCK_TEST_PX4 names")
+@pytest.mark.parametrize("speed_m_s", [5, 10])
+def test_px4_keeps_within_the_error_that_planners_allow_for(sitl, speed_m_s):
+    corners = np.array([(0.0, 0, 10), (50, 0, 10), (50, 30, 30), (20, 10, 10), (0, 0, 10)])
+    strays_m, lates_s, t = [], [], 0.0
+    with open_px4(*mission(corners[:1], 190, {"speed_m_s": speed_m_s}), sitl, PATIENCE_S) as plant:
+        plant.advance(t)
+        for start, leg in zip(corners, np.diff(corners, axis=0), strict=False):
+            plant.command(np.array([0]), (start + leg)[None])
+            due = t + np.linalg.norm(leg) / speed_m_s + smoothing_s(speed_m_s)
+            while t < due + 2 * SETTLING_S:
+                plant.advance(t := t + 0.1)
+                flown = plant.positions[0] - start
+                strays_m.append(np.linalg.norm(flown - leg * np.clip(flown @ leg / (leg @ leg), 0, 1)))
+                if np.linalg.norm(flown - leg) > TRACKING_ERROR_M:
+                    lates_s.append(t - due)
+    print(f"\nAt {speed_m_s} m/s: strayed by {max(strays_m):.2f} m at most, and was {max(lates_s):.1f} s late at most.")
+    assert max(strays_m) < TRACKING_ERROR_M

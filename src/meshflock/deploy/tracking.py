@@ -1,6 +1,6 @@
-"""How closely PX4 follows its reference, for planners to allow for. docs/px4.md says how these were measured."""
+"""How closely PX4 follows its reference, for planners to allow for. docs/px4.md has the measurements behind these."""
 
-TRACKING_ERROR_M = 1.0
+TRACKING_ERROR_M = 2.0
 """The most by which a vehicle strays from its leg."""
-SETTLING_S = 3.0
-"""From the reference's arrival until the vehicle is at its target."""
+SETTLING_S = 4.0
+"""From when the reference is due at its target until the vehicle stays within that error of it."""
