@@ -1,13 +1,20 @@
 import io
 import re
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import pytest
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 
-from meshflock.results.bag import REFRESH_S, frame_name, write_bag
+from meshflock.results.bag import REFRESH_S, SITE_FRAME, TOPICS, Feed, write_bag
+from meshflock.results.markers import SINR_COLOURS
+from meshflock.results.recording import Recording
+from meshflock.results.ros_names import body_frame
+from meshflock.scenario.load import resolve
+from meshflock.scenario.settings import Settings
+from meshflock.sim.mission import run
 from results.made_up import made_up
 
 
@@ -64,7 +71,7 @@ def test_interpolated_transforms_give_every_true_position(recording, topics):
             assert (item.header.frame_id, item.header.stamp.sec + item.header.stamp.nanosec / 1e9) == ("map", t)
             tracks[item.child_frame_id].append([t, *xyz(item.transform.translation)])
     for row, name in enumerate(recording.scenario.vehicle_ids):
-        times, *axes = np.array(tracks[frame_name(name)]).T
+        times, *axes = np.array(tracks[body_frame(row, name)]).T
         living = [sample for sample in recording.samples if sample.alive[row]]
         assert np.diff(times).max() <= REFRESH_S
         assert times[-1] <= living[-1].t
@@ -74,21 +81,87 @@ def test_interpolated_transforms_give_every_true_position(recording, topics):
 
 def test_markers_follow_the_strike_and_the_healing(recording, topics):
     whole, struck, flying, healed = (markers_at(topics["/meshflock/swarm"], t) for t in (0, 4, 9, 20))
-    assert {name: len(marker.points) for name, marker in whole.items()} == {"uavs": 15, "links": 2 * 38}
-    assert struck.keys() == {"uavs", "links", "lost_unnoticed"}
+    assert {name: len(marker.points) for name, marker in whole.items()} == {"uavs": 15}
+    assert struck.keys() == {"uavs", "lost_unnoticed"}
     assert len({(colour.r, colour.g) for colour in struck["uavs"].colors}) == 2
-    assert flying.keys() == {"uavs", "links", "lost", "targets", "paths"}
-    assert healed.keys() == {"uavs", "links", "lost"}
+    assert flying.keys() == {"uavs", "lost", "targets", "paths"}
+    assert healed.keys() == {"uavs", "lost"}
     last = recording.samples[-1]
     for marker in (flying["targets"], healed["uavs"]):
         assert [xyz(point) for point in marker.points] == last.positions[last.cluster >= 0].tolist()
+
+
+def colour_steps(marker):
+    codes = ["#" + bytes(round(255 * part) for part in (each.r, each.g, each.b)).hex() for each in marker.colors]
+    return [SINR_COLOURS.index(code) for code in codes]
+
+
+@pytest.mark.parametrize(
+    ("phases", "steps"),
+    [
+        # Alone, at 2/3 of the range: 1 + 3.5 dB.
+        ([-1, -1, -1, -1], [2, 2, 2, 2, 2, 2]),
+        ([0, 4, 8, 12], [2, 2, 2, 2, 2, 2]),
+        # With the other end of the chain sending from twice as far: 2.2 dB.
+        ([0, 4, 8, 0], [2, 1, 2, 2, 1, 2]),
+        # Both neighbours of the second send at once, and the third reaches the last against a far one: 3.3 dB.
+        ([0, 4, 0, 8], [2, 0, 0, 2, 2, 2]),
+        # A sender is deaf.
+        ([0, 0, 4, 8], [0, 0, 2, 1, 2, 2]),
+    ],
+)
+def test_each_end_of_a_link_has_the_colour_of_the_sinr_there(phases, steps):
+    chain = made_up(("a", "b", "c", "d"), columns=4, lost=[], relay=False)[0]
+    chain.samples = [chain.samples[0]._replace(beacon_phase=np.array(phases))]
+    links = markers_at(decoded(chain)["/meshflock/links"], 0)["links"]
+    assert [point.x for point in links.points] == [0, 80, 80, 160, 160, 240]
+    assert colour_steps(links) == steps
+
+
+def test_a_missions_links_show_the_interference_of_its_schedule():
+    settings = {"swarm": {"formation": {"grid": [12, 1], "spacing_m": 80}}, "stay_s": 3}
+    recording = run(resolve(Settings.model_validate(settings), Path())).recording
+    shown = decoded(recording)["/meshflock/links"]
+    assert set(colour_steps(markers_at(shown, 0)["links"])) <= {1, 2}
+    assert set(colour_steps(markers_at(shown, 3)["links"])) == {1, 2}
+
+
+def test_each_uavs_bar_is_filled_as_far_as_it_holds_the_data(recording, topics):
+    sample = recording.samples[10]
+    bars, living = markers_at(topics["/meshflock/holdings"], sample.t), sample.cluster >= 0
+    held, lacking = (np.array([xyz(point) for point in bars[name].points]) for name in ("held", "lacking"))
+    assert held[::2, :2] == pytest.approx(sample.positions[living, :2])
+    assert (held[1::2, 2] - held[::2, 2]) / (lacking[1::2, 2] - held[::2, 2]) == pytest.approx(sample.progress[living])
+    assert markers_at(topics["/meshflock/holdings"], 20).keys() == {"held"}
+
+
+def test_the_relay_is_drawn_with_its_recent_waypoints():
+    recording = made_up(duration=100)[0]
+    shown = markers_at(decoded(recording)["/meshflock/tours"], 100)
+    assert [xyz(point) for point in shown["relays"].points] == [recording.samples[-1].positions[-1].tolist()]
+    ends = [xyz(point) for point in shown["tours"].points[1::2]]
+    assert ends == [sample.setpoints[-1].tolist() for sample in recording.samples if sample.t > 10.5]
+
+
+def test_the_live_feed_gives_the_bags_own_messages(recording):
+    feed, live = Feed(recording.scenario), []
+    for count, sample in enumerate(recording.samples, 1):
+        milestones, scores = ([x for x in xs if x.t <= sample.t] for xs in (recording.milestones, recording.scores))
+        live += feed.news(Recording(recording.scenario, recording.samples[:count], milestones, scores))
+    stored = [
+        (record.log_time / 1e9, channel.topic, record.data)
+        for _, channel, record in reader(recording).iter_messages()
+        if channel.topic != "/tf" or SITE_FRAME.encode() in record.data
+    ]
+    assert sorted(live) == sorted(stored)
+    assert {entry.topic for entry in live} == TOPICS.keys()
 
 
 def test_scenery_milestones_and_figures(recording, topics):
     scenery = markers_at(topics["/meshflock/scenery"], 0)
     assert [xyz(point) for point in scenery["devices"].points] == recording.scenario.devices.positions.tolist()
     assert [xyz(point) for point in scenery["walls"].points] == [[45, 15, 0], [45, 50, 0]]
-    assert (scenery["relay"].header.frame_id, len(scenery["fence"].points)) == ("uav_relay", 5)
+    assert len(scenery["fence"].points) == 5
     assert [(t, log.name, log.msg) for t, log in topics["/meshflock/milestones"]] == recording.milestones
     assert {message.data for _, message in topics["/meshflock/clusters"]} == {1, 2}
     assert [topics["/meshflock/progress"][end][1].data for end in (0, -1)] == [0, 1]
@@ -99,8 +172,8 @@ def test_any_id_gets_a_safe_frame_of_its_own():
     ids = ("map", "/a", "a b", "a_b", "a_20_b", "-1", "无人机")
     topics = decoded(made_up(ids, lost=[6], relay=False)[0])
     frames = {item.child_frame_id for item in topics["/tf"][0][1].transforms}
-    assert len(frames - {"map"}) == len(ids)
-    assert all(re.fullmatch(r"[a-z][A-Za-z0-9_]*", frame) for frame in frames)
+    assert len(frames) == len(ids)
+    assert all(re.fullmatch(r"[a-z][A-Za-z0-9_]*/base_link", frame) for frame in frames)
     assert "无人机" in topics["/meshflock/milestones"][0][1].msg
 
 

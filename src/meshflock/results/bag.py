@@ -1,20 +1,28 @@
-"""Writes `run.mcap`: the run as standard ROS 2 messages."""
+"""The run as standard ROS 2 messages: all of it for `run.mcap`, or the latest for live displays."""
 
+import bisect
 import heapq
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import chain
+from operator import attrgetter
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from mcap.writer import Writer
 
 from meshflock.results import markers
-from meshflock.results.messages import LEVEL, TYPES, WORLD_FRAME, Header, Time, Vector3, encode, message_type
-from meshflock.results.recording import Recording, Sample
+from meshflock.results.messages import LEVEL, TYPES, Header, Time, Vector3, encode, message_type
+from meshflock.results.recording import Milestone, Recording, Sample, Score
+from meshflock.results.ros_names import WORLD_FRAME, body_frame
 from meshflock.results.thinning import drawn_samples
+from meshflock.scenario.scenario import Scenario
 
 # What has not changed is sent again this often, for viewers that join late and for tf2's ten-second buffer.
 REFRESH_S = 2.0
+TOUR_S = 90.0
+"""How far back a relay's waypoints are drawn."""
+SITE_FRAME = "site"
+"""The middle of the formation as it started, for a camera to look at."""
 
 Transforms = message_type("tf2_msgs/msg/TFMessage")
 TransformStamped = message_type("geometry_msgs/msg/TransformStamped")
@@ -22,17 +30,32 @@ Transform = message_type("geometry_msgs/msg/Transform")
 Log = message_type("rcl_interfaces/msg/Log")
 Number = message_type("std_msgs/msg/Float64")
 
+TOPICS: dict[str, str] = {
+    "/tf": Transforms.__msgtype__,
+    **{
+        f"/meshflock/{name}": markers.MarkerArray.__msgtype__
+        for name in ("swarm", "links", "holdings", "tours", "scenery")
+    },
+    "/meshflock/milestones": Log.__msgtype__,
+    **{
+        f"/meshflock/{name}": Number.__msgtype__
+        for name in ("clusters", "progress", "accuracy", "worst_device_accuracy")
+    },
+}
+"""Each one's type."""
+
+_TIME = attrgetter("t")
+
 
 class Entry(NamedTuple):
     t: float
     topic: str
-    type: str
     data: bytes
+    """The message, in CDR."""
 
-
-def frame_name(vehicle_id: str) -> str:
-    """A vehicle's tf frame. All but ASCII letters and digits become `_HEX_`, so different ids never share a name."""
-    return "uav_" + re.sub(r"[^A-Za-z0-9]", lambda match: f"_{ord(match[0]):x}_", vehicle_id)
+    @property
+    def type(self) -> str:
+        return TOPICS[self.topic]
 
 
 def write_bag(file: BinaryIO, recording: Recording) -> None:
@@ -40,8 +63,15 @@ def write_bag(file: BinaryIO, recording: Recording) -> None:
     writer.start(profile="ros2")
     schemas: dict[str, int] = {}
     channels: dict[str, int] = {}
-    streams = (stream(recording) for stream in (_transforms, _pictures, _milestones, _figures, _scores))
-    for entry in heapq.merge(*streams, key=lambda entry: entry.t):
+    pictures = _Pictures(recording.scenario)
+    streams = (
+        _transforms(recording),
+        chain.from_iterable(pictures.at(sample, recording.samples) for sample in drawn_samples(recording)),
+        _milestones(recording.milestones),
+        _figures(recording.scenario, recording.samples),
+        _scores(recording.scores),
+    )
+    for entry in heapq.merge(*streams, key=_TIME):
         if entry.type not in schemas:
             definition, _ = TYPES.generate_msgdef(entry.type, ros_version=2)
             schemas[entry.type] = writer.register_schema(entry.type, "ros2msg", definition.encode())
@@ -54,72 +84,105 @@ def write_bag(file: BinaryIO, recording: Recording) -> None:
     writer.finish()  # type: ignore[no-untyped-call]
 
 
+class Feed:
+    """What the bag will hold, while the run goes on, but for the vehicles' transforms: their own nodes send those."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._pictures = _Pictures(scenario)
+        self._milestones = self._scores = 0
+
+    def news(self, recording: Recording) -> list[Entry]:
+        """The entries for the latest sample, and for the milestones and scores since the last call."""
+        milestones, scores = recording.milestones[self._milestones :], recording.scores[self._scores :]
+        self._milestones, self._scores = len(recording.milestones), len(recording.scores)
+        return [
+            *self._pictures.at(recording.samples[-1], recording.samples),
+            *_milestones(milestones),
+            *_figures(recording.scenario, recording.samples[-1:]),
+            *_scores(scores),
+        ]
+
+
+class _Pictures:
+    """Draws a picture anew only when what it shows has changed."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario = scenario
+        self._shown: dict[str, tuple[Hashable, Entry]] = {}
+
+    def at(self, sample: Sample, samples: list[Sample]) -> Iterator[Entry]:
+        for topic, state, draw in self._layers(sample, samples):
+            shown, entry = self._shown.get(topic, (None, None))
+            if entry is None or state != shown:
+                entry = _entry(sample.t, topic, draw())
+            elif sample.t >= entry.t + REFRESH_S:
+                entry = entry._replace(t=sample.t)
+            else:
+                continue
+            self._shown[topic] = state, entry
+            yield entry
+
+    def _layers(self, sample: Sample, samples: list[Sample]) -> Iterator[tuple[str, Hashable, Callable[[], Any]]]:
+        scenario, in_mesh = self._scenario, sample.cluster >= 0
+        mesh = sample.positions[in_mesh].tobytes(), sample.cluster.tobytes()
+        fates = sample.setpoints[in_mesh].tobytes(), sample.alive.tobytes(), sample.believed_lost.tobytes()
+        # A schedule repeats, so who beacons with whom outlasts the phases.
+        _, firsts, turns = np.unique(sample.beacon_phase, return_index=True, return_inverse=True)
+        site = [(SITE_FRAME, scenario.formation.positions.mean(axis=0).tolist())]
+        yield "/tf", sample.t // REFRESH_S, lambda: _placed(sample.t, site)
+        yield "/meshflock/scenery", (), lambda: markers.scenery(scenario)
+        yield "/meshflock/swarm", (mesh, fates), lambda: markers.swarm(scenario, sample)
+        yield "/meshflock/links", (mesh, firsts[turns].tobytes()), lambda: markers.mesh(scenario, sample)
+        if scenario.files:
+            yield "/meshflock/holdings", (mesh, sample.progress.tobytes()), lambda: markers.holdings(scenario, sample)
+        if scenario.devices:
+            recent = slice(*(bisect.bisect(samples, t, key=_TIME) for t in (sample.t - TOUR_S, sample.t)))
+            relays = sample.positions[~in_mesh].tobytes(), sample.setpoints[~in_mesh].tobytes(), sample.alive.tobytes()
+            yield "/meshflock/tours", relays, lambda: markers.tours(samples[recent])
+
+
 def _transforms(recording: Recording) -> Iterator[Entry]:
-    frames = [frame_name(name) for name in recording.scenario.vehicle_ids]
-    samples = recording.samples
-    for index, (sample, refresh) in enumerate(_with_refreshes(samples)):
+    frames = [body_frame(row, name) for row, name in enumerate(recording.scenario.vehicle_ids)]
+    samples, due = recording.samples, 0.0
+    for index, sample in enumerate(samples):
+        if refresh := sample.t >= due or sample is samples[-1]:
+            due = sample.t + REFRESH_S
         # Both ends of a move are sent, or viewers would interpolate it from the last refresh.
         around = np.array([other.positions for other in samples[max(index - 1, 0) : index + 2]])
         rows = (sample.alive & (refresh | (around != sample.positions).any(axis=(0, 2)))).nonzero()[0]
         if len(rows):
-            header = Header(_stamp(sample.t), WORLD_FRAME)
-            transforms = [
-                TransformStamped(header, frames[row], Transform(Vector3(*position), LEVEL))
-                for row, position in zip(rows.tolist(), sample.positions[rows].tolist(), strict=True)
-            ]
-            yield _entry(sample.t, "/tf", Transforms(transforms))
+            places = zip([frames[row] for row in rows.tolist()], sample.positions[rows].tolist(), strict=True)
+            yield _entry(sample.t, "/tf", _placed(sample.t, list(places)))
 
 
-def _pictures(recording: Recording) -> Iterator[Entry]:
-    scenario, count = recording.scenario, len(recording.scenario.formation)
-    relay_frames = [frame_name(name) for name in scenario.vehicle_ids[count:]]
-    scenery = _entry(0.0, "/meshflock/scenery", markers.scenery(scenario, relay_frames))
-    drawn = None
-    for sample, refresh in _with_refreshes(drawn_samples(recording)):
-        state = [
-            part[:count].tobytes() for part in (sample.positions, sample.setpoints, sample.alive, sample.believed_lost)
-        ]
-        if state != drawn:
-            drawn, swarm = state, _entry(sample.t, "/meshflock/swarm", markers.swarm(scenario, sample))
-            yield swarm
-        elif refresh:
-            yield swarm._replace(t=sample.t)
-        if refresh:
-            yield scenery._replace(t=sample.t)
+def _placed(t: float, places: Sequence[tuple[str, list[float]]]) -> Any:
+    header = Header(_stamp(t), WORLD_FRAME)
+    return Transforms([TransformStamped(header, frame, Transform(Vector3(*place), LEVEL)) for frame, place in places])
 
 
-def _milestones(recording: Recording) -> Iterator[Entry]:
-    for milestone in recording.milestones:
+def _milestones(milestones: Sequence[Milestone]) -> Iterator[Entry]:
+    for milestone in milestones:
         level = Log.WARN if milestone.kind in ("strike", "warning") else Log.INFO
         log = Log(_stamp(milestone.t), level, milestone.kind, milestone.text, file="", function="", line=0)
         yield _entry(milestone.t, "/meshflock/milestones", log)
 
 
-def _figures(recording: Recording) -> Iterator[Entry]:
-    for sample in recording.samples:
+def _figures(scenario: Scenario, samples: Sequence[Sample]) -> Iterator[Entry]:
+    for sample in samples:
         survivors = sample.cluster >= 0
         yield _entry(sample.t, "/meshflock/clusters", Number(float(sample.cluster.max() + 1)))
-        if recording.scenario.files and survivors.any():
+        if scenario.files and survivors.any():
             yield _entry(sample.t, "/meshflock/progress", Number(sample.progress[survivors].mean()))
 
 
-def _scores(recording: Recording) -> Iterator[Entry]:
-    for score in recording.scores:
+def _scores(scores: Sequence[Score]) -> Iterator[Entry]:
+    for score in scores:
         yield _entry(score.t, "/meshflock/accuracy", Number(score.accuracy))
         yield _entry(score.t, "/meshflock/worst_device_accuracy", Number(score.worst_device_accuracy))
 
 
-def _with_refreshes(samples: list[Sample]) -> Iterator[tuple[Sample, bool]]:
-    due = 0.0
-    for sample in samples:
-        refresh = sample.t >= due or sample is samples[-1]
-        if refresh:
-            due = sample.t + REFRESH_S
-        yield sample, refresh
-
-
 def _entry(t: float, topic: str, message: Any) -> Entry:
-    return Entry(t, topic, message.__msgtype__, encode(message))
+    return Entry(t, topic, encode(message))
 
 
 def _nanoseconds(t: float) -> int:

@@ -1,21 +1,27 @@
-"""One instant of a run as a visualization_msgs/MarkerArray."""
+"""One instant of a run as visualization_msgs/MarkerArrays, each a whole picture."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from meshflock.core.arrays import Floats
+from meshflock.core.arrays import Floats, Ints
 from meshflock.core.graph import links
-from meshflock.results.messages import LEVEL, WORLD_FRAME, Header, Time, Vector3, message_type
+from meshflock.radio.sinr import sinr_db
+from meshflock.results.messages import LEVEL, Header, Time, Vector3, message_type
 from meshflock.results.palette import CLUSTERS, COLOURS, by_size
 from meshflock.results.recording import Sample
+from meshflock.results.ros_names import WORLD_FRAME
 from meshflock.scenario.scenario import Scenario
 
 Marker = message_type("visualization_msgs/msg/Marker")
 MarkerArray = message_type("visualization_msgs/msg/MarkerArray")
 Point = message_type("geometry_msgs/msg/Point")
 Colour = message_type("std_msgs/msg/ColorRGBA")
+
+SINR_STEPS_DB = (1.0, 3.0, 6.0, 10.0)
+SINR_COLOURS = ("#ff5d6c", "#ffb347", "#e9e26b", "#6ee7a8", "#4cc9f0")
+"""Below the first step, which is the threshold for decoding, and then from each step up."""
 
 _NO_BYTES = np.zeros(0, np.uint8)
 _UNUSED_FIELDS = {
@@ -31,8 +37,8 @@ _UNUSED_FIELDS = {
 _ORIGIN = message_type("geometry_msgs/msg/Pose")(Point(0.0, 0.0, 0.0), LEVEL)
 
 
-def scenery(scenario: Scenario, relay_frames: Sequence[str]) -> Any:
-    """What never changes: devices, walls, the fence and no-fly zones, and relays, which ride on their own frames."""
+def scenery(scenario: Scenario) -> Any:
+    """What never changes: devices, walls, the fence and no-fly zones."""
     size = _uav_size(scenario)
     fence = scenario.settings.safety.fence or ()
     markers = [_marker("fence", Marker.LINE_STRIP, size / 5, _on_ground((*fence, *fence[:1])), COLOURS["fence"])]
@@ -44,33 +50,63 @@ def scenery(scenario: Scenario, relay_frames: Sequence[str]) -> Any:
             _marker("devices", Marker.CUBE_LIST, 1.0, scenario.devices.positions, COLOURS["device"]),
             _marker("walls", Marker.LINE_LIST, 0.4, _on_ground(relay.walls), COLOURS["wall"]),
         ]
-        for number, frame in enumerate(relay_frames):
-            markers.append(_marker("relay", Marker.SPHERE_LIST, 2.0, np.zeros((1, 3)), COLOURS["relay"], frame=frame))
-            markers[-1].id = number
     return MarkerArray(markers)
 
 
 def swarm(scenario: Scenario, sample: Sample) -> Any:
-    """UAVs coloured by cluster, their links and targets, and the lost."""
-    count, size = len(scenario.formation), _uav_size(scenario)
-    positions, setpoints, alive = sample.positions[:count], sample.setpoints[:count], sample.alive[:count]
-    in_mesh = sample.cluster[:count] >= 0
-    living, known = positions[in_mesh], sample.believed_lost[:count]
+    """UAVs coloured by cluster, their targets, and the lost."""
+    size, positions, setpoints = _uav_size(scenario), sample.positions, sample.setpoints
+    in_mesh, known = sample.cluster >= 0, sample.believed_lost
     flying = in_mesh & (np.linalg.norm(setpoints - positions, axis=1) > size / 10)
     paths = np.stack((positions[flying], setpoints[flying]), axis=1)
-    uavs = _marker("uavs", Marker.SPHERE_LIST, size, living, CLUSTERS[0])
-    colours = [_colour(code) for code in CLUSTERS]
-    uavs.colors = [colours[rank % len(colours)] for rank in by_size(sample.cluster[:count])[in_mesh].tolist()]
-    pairs = living[links(living, scenario.fleet.ranges_m[in_mesh])]
+    uavs = _marker("uavs", Marker.SPHERE_LIST, size, positions[in_mesh], CLUSTERS[0])
+    uavs.colors = _colours(CLUSTERS, by_size(sample.cluster)[in_mesh] % len(CLUSTERS))
     return MarkerArray(
         [
             uavs,
-            _marker("links", Marker.LINE_LIST, size / 10, pairs, CLUSTERS[0], alpha=0.4),
-            _marker("spares", Marker.SPHERE_LIST, 2.0, positions[alive & ~in_mesh], COLOURS["relay"]),
-            _marker("lost", Marker.CUBE_LIST, size, positions[~alive & known], COLOURS["lost"], alpha=0.5),
-            _marker("lost_unnoticed", Marker.CUBE_LIST, size, positions[~alive & ~known], COLOURS["lost"]),
+            _marker("lost", Marker.CUBE_LIST, size, positions[~sample.alive & known], COLOURS["lost"], alpha=0.5),
+            _marker("lost_unnoticed", Marker.CUBE_LIST, size, positions[~sample.alive & ~known], COLOURS["lost"]),
             _marker("targets", Marker.SPHERE_LIST, size / 2, setpoints[flying], COLOURS["target"], alpha=0.7),
             _marker("paths", Marker.LINE_LIST, size / 10, paths, COLOURS["target"], alpha=0.7),
+        ]
+    )
+
+
+def mesh(scenario: Scenario, sample: Sample) -> Any:
+    """Links. Each end is coloured by the SINR there of the other end's beacon, among those last sent with it."""
+    rows = np.flatnonzero(sample.cluster >= 0)
+    positions, ranges_m, cluster = sample.positions[rows], scenario.fleet.ranges_m[rows], sample.cluster[rows]
+    pairs = links(positions, ranges_m)
+    pairs = pairs[cluster[pairs[:, 0]] == cluster[pairs[:, 1]]]  # A UAV whose radio has failed is a cluster alone.
+    levels_db = sinr_db(positions, ranges_m, sample.beacon_phase[rows], pairs[:, ::-1].ravel(), pairs.ravel())
+    lines = _marker("links", Marker.LINE_LIST, _uav_size(scenario) / 8, positions[pairs], SINR_COLOURS[0])
+    lines.colors = _colours(SINR_COLOURS, np.digitize(levels_db, SINR_STEPS_DB))
+    return MarkerArray([lines])
+
+
+def holdings(scenario: Scenario, sample: Sample) -> Any:
+    """A bar above each UAV, filled as far as it holds the data."""
+    size, in_mesh = _uav_size(scenario), sample.cluster >= 0
+    share = sample.progress[in_mesh]
+    foot, level, top = (sample.positions[in_mesh] + np.outer(1 + 3 * part, (0, 0, size)) for part in (0, share, 1))
+    return MarkerArray(
+        [
+            _marker("held", Marker.LINE_LIST, size / 2, np.stack((foot, level), 1)[share > 0], COLOURS["device"]),
+            _marker("lacking", Marker.LINE_LIST, size / 2, np.stack((level, top), 1)[share < 1], COLOURS["fence"]),
+        ]
+    )
+
+
+def tours(samples: Sequence[Sample]) -> Any:
+    """The relays as of the last sample, and the legs between the waypoints that they had in these samples."""
+    now = samples[-1]
+    relays = np.flatnonzero(now.alive & (now.cluster < 0))
+    waypoints = np.array([sample.setpoints[relays] for sample in samples])
+    legs = np.stack((waypoints[:-1], waypoints[1:]), axis=2)[(waypoints[:-1] != waypoints[1:]).any(axis=2)]
+    return MarkerArray(
+        [
+            _marker("relays", Marker.SPHERE_LIST, 2.0, now.positions[relays], COLOURS["relay"]),
+            _marker("tours", Marker.LINE_LIST, 0.3, legs, COLOURS["relay"], alpha=0.6),
         ]
     )
 
@@ -87,12 +123,15 @@ def _colour(code: str, alpha: float = 1.0) -> Any:
     return Colour(*(byte / 255 for byte in bytes.fromhex(code[1:])), alpha)
 
 
-def _marker(
-    name: str, shape: int, size: float, points: Floats, colour: str, alpha: float = 1.0, frame: str = WORLD_FRAME
-) -> Any:
+def _colours(codes: Sequence[str], choices: Ints) -> list[Any]:
+    palette = [_colour(code) for code in codes]
+    return [palette[choice] for choice in choices.tolist()]
+
+
+def _marker(name: str, shape: int, size: float, points: Floats, colour: str, alpha: float = 1.0) -> Any:
     return Marker(
         # Stamp zero means "at the latest transform", which lets an unchanged picture be sent again as it is.
-        header=Header(Time(0, 0), frame),
+        header=Header(Time(0, 0), WORLD_FRAME),
         ns=name,
         id=0,
         type=shape,
@@ -100,7 +139,7 @@ def _marker(
         pose=_ORIGIN,
         scale=Vector3(size, size, size),
         color=_colour(colour, alpha),
-        frame_locked=True,
+        frame_locked=False,
         points=[Point(*point) for point in points.reshape(-1, 3).tolist()],
         colors=[],
         **_UNUSED_FIELDS,

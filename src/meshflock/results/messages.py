@@ -1,10 +1,9 @@
-"""The standard ROS 2 message types, as in Jazzy, and the fixed frame that results are given in."""
+"""The standard ROS 2 message types, as in Jazzy."""
 
 from typing import Any
 
 from rosbags.typesys import Stores, get_typestore
 
-WORLD_FRAME = "map"
 TYPES = get_typestore(Stores.ROS2_JAZZY)
 
 
