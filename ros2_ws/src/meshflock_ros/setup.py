@@ -1,9 +1,9 @@
-from setuptools import setup
+from setuptools import find_packages, setup
 
 setup(
     name="meshflock_ros",
     version="0.1.0",
-    packages=["meshflock_ros"],
+    packages=find_packages(),
     package_data={"meshflock_ros": ["loopback.xml", "py.typed"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/meshflock_ros"]),
