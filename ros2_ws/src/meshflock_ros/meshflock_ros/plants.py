@@ -2,7 +2,6 @@
 
 from contextlib import AbstractContextManager
 
-from meshflock.core.extras import require_extra
 from meshflock.core.guidance import smoothing_s
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.backend import Handling, Options
@@ -38,7 +37,9 @@ def px4_handling(scenario: Scenario) -> Handling:
 
 
 def check_px4(scenario: Scenario, options: Options) -> None:
-    require_extra("px4", "the px4 back end", "pymavlink", "pymap3d")
+    from meshflock.deploy.plant import require_px4
+
+    require_px4(scenario, options.px4)
     if options.world or options.gui:
         check_gazebo(scenario, options)
 
