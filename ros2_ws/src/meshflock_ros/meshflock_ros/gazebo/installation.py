@@ -15,6 +15,8 @@ from meshflock.core.errors import InputError
 _CURE = (
     "In a checkout, `make full` installs it; docs/gazebo.md has the other ways. The back ends sim and ros need none."
 )
+# libcurl refuses a proxy of an unknown scheme before it connects, and quotes it in the error.
+_NO_DOWNLOADS = "offline://set-MESHFLOCK_ROS_NETWORK-to-1-to-allow-downloads"
 _RENDERERS = {"OGRE_RESOURCE_PATH": "OGRE", "OGRE2_RESOURCE_PATH": "OGRE-Next"}
 
 
@@ -39,9 +41,8 @@ def gazebo_environment(resources: Sequence[Path], network: bool) -> dict[str, st
         "GZ_PARTITION": f"meshflock_{secrets.token_hex(8)}",
     }
     if not network:
-        # libcurl refuses a proxy of an unknown scheme before it connects, which stops downloads from Fuel.
         environment = {name: value for name, value in environment.items() if not name.lower().endswith("_proxy")}
-        environment |= {"GZ_IP": "127.0.0.1", "GZ_RELAY": "", "all_proxy": "offline://localhost"}
+        environment |= {"GZ_IP": "127.0.0.1", "GZ_RELAY": "", "all_proxy": _NO_DOWNLOADS}
     return environment
 
 

@@ -111,7 +111,7 @@ def _gui(vehicles: Floats) -> Element:
     """With the camera south of the vehicles, far enough back to see them all."""
     gui = parse(WORLDS / "gui.config").getroot()
     low, high = vehicles.min(axis=0), vehicles.max(axis=0)
-    back_m = max(0.3 * float((high - low).max()), 3.0)
+    back_m = max(0.45 * float((high - low).max()), 3.0)
     position = (low[0] + high[0]) / 2, low[1] - back_m, high[2] + back_m / 2
     put(gui, "plugin/camera_pose", spelled([*position, 0, _CAMERA_PITCH, math.pi / 2]))
     return gui
