@@ -3,7 +3,7 @@
 import numpy as np
 
 from meshflock.core.arrays import Floats, Ints
-from meshflock.core.guidance import ACCELERATION_M_S2, Guidance, Reference, along_route
+from meshflock.core.guidance import Guidance, Reference, along_route
 from meshflock.core.motion import lengths
 from meshflock.sim.plant import Craft
 from meshflock_ros.gazebo.airframe import Airframe
@@ -27,8 +27,7 @@ class Autopilot:
         self._craft, self._airframe = craft, airframe
         self._guidance, self._setpoints = Guidance(craft.starts, craft.speeds_m_s), craft.starts.copy()
         self._controller = Controller(airframe, _CATCHING_UP * (craft.speeds_m_s + route_m_s))
-        # A route may be under way at time 0, when the vehicles are still at rest.
-        self._astray_m = _ASTRAY_M * airframe.scale + route_m_s**2 / (2 * ACCELERATION_M_S2)
+        self._astray_m = _ASTRAY_M * airframe.scale
         self._following, self._powered = np.ones(count, np.bool_), np.ones(count, np.bool_)
         self._stopped_for_s = np.zeros(count)
         self._struck: list[int] = []
