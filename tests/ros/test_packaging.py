@@ -27,10 +27,9 @@ ROSDEP_KEYS = {
     "psutil": "python3-psutil",
 }
 WITH_THE_CORE = {"meshflock", "pydantic", "typer"}
-# Programs, plug-ins, and messages that are loaded by name.
+# Programs and plug-ins.
 USED_OTHERWISE = {
-    "meshflock_ros": {"gz_tools_vendor", "iproute2", "rmw_fastrtps_cpp", "sdformat_vendor", "util-linux"}
-    | {"tf2_msgs", "visualization_msgs"},
+    "meshflock_ros": {"gz_tools_vendor", "iproute2", "rmw_fastrtps_cpp", "sdformat_vendor", "util-linux"},
     "meshflock_bringup": {"ros2launch", "rviz2"},
 }
 
