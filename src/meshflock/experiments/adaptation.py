@@ -23,7 +23,7 @@ from meshflock.scenario.formation import DEFAULT_SEPARATION_M, link_margin
 
 EXCESSES = {"any plan": math.inf, "within 25%": 0.25, "within 10%": 0.1}
 """The qualities: by how much the longest flight may exceed the direct planner's."""
-STAGES = {"every weight": (100, 0), "the output layer": (0, 300)}
+STAGES = {"every weight": (100, 0), "the output layer, from rest": (0, 300)}
 """The most steps on every weight, and on the output layer."""
 PLANNERS = {"meta": meta_adapted, "random": from_scratch}
 MISSION_RESOLUTION_M = 0.01

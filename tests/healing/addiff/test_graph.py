@@ -1,6 +1,7 @@
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import minimum_spanning_tree
 
 from healing.planning_cases import distances, grid, parts, problem_of
 from meshflock.core.errors import InputError
@@ -36,7 +37,7 @@ def test_the_four_kinds_of_edge_join_what_they_should(seed):
     hubs = set(supernode.values())
     assert pairs_of(graph, EdgeKind.SUPERNODES) == {(a, b) for a in hubs for b in hubs if a != b}
     assert np.bincount(graph.edges[1], graph.transport) == pytest.approx(1.0)
-    assert graph.gaps == pytest.approx(problem.connected_distance(problem.positions) - 120)
+    assert graph.gaps == pytest.approx(minimum_spanning_tree(distances(points, points)).max() - 120)
 
 
 def test_the_features_depend_on_neither_the_origin_nor_the_scale():

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from healing.planning_cases import assert_heals, grid, parts, problem_of
+from healing.planning_cases import assert_heals, assert_safe, grid, parts, problem_of
 from meshflock.core import plugins
 from meshflock.core.bundled import MODELS
 from meshflock.core.errors import InputError
@@ -111,9 +111,9 @@ def test_adapting_repeats_exactly_and_leaves_pytorch_as_it_was():
 
 
 @adapts
-def test_an_impossible_problem_ends_with_finite_targets():
+def test_an_impossible_problem_ends_with_a_safe_plan():
     problem = problem_of(grid(3, 1, 200.0), [1], separation=150.0)
-    assert np.isfinite(AdDiffGT(schedule=Schedule(2e-3, 5, 20, 2))(problem)).all()
+    assert_safe(problem, AdDiffGT(schedule=Schedule(2e-3, 5, 20, 2))(problem))
 
 
 @pytest.mark.parametrize(

@@ -24,11 +24,11 @@ from meshflock.safety.checker import breaches
 SPARE_M = 0.1
 SPARE_SHARE = 0.005  # of a link's length, if that is less: small swarms have no tenth of a metre to give
 # The cushion is a share of the gap or of the longest flight, and the haste a multiple of the cushion.
-FIRST_CUSHION, LEAST_CUSHION = 0.1, 0.01
+FIRST_CUSHION, LEAST_CUSHION = 0.07, 0.01
 WIDEST_SCALE = 1.5  # of the cushion, in links
 FIRST_HASTE, LEAST_HASTE, MOST_HASTE = 2.0, 0.1, 100.0
 AFTER_SUCCESS, AFTER_FAILURE = (0.85, 1.1), (0.99, 0.93)  # factors on the cushion and on the haste
-BETAS, WARM_UP = (0.7, 0.99), 2
+BETAS, WARM_UP = (0.5, 0.99), 2
 OUTPUT_RATE, OUTPUT_MOMENTUM, RIDGE = 0.3, 0.9, 0.01
 
 
@@ -92,7 +92,6 @@ class Descent:
                         return self._improvements
                 if best.heals:
                     break
-                self._cushion, self._haste = FIRST_CUSHION, FIRST_HASTE
         return self._improvements
 
     def merit(self, legs: Floats, tree: Ints) -> Merit:
@@ -107,6 +106,7 @@ class Descent:
 
     def _tune_network(self) -> Iterator[Merit]:
         """The paper's adaptation: gradient steps on every weight. Yields the best merit so far at each."""
+        self._cushion, self._haste = FIRST_CUSHION, FIRST_HASTE
         optimiser = torch.optim.Adam([self._weights], betas=BETAS, fused=True)
         for step in range(self._schedule.network_steps):
             weights = self._as_broadcast().requires_grad_()
@@ -119,12 +119,16 @@ class Descent:
             optimiser.step()
 
     def _tune_output(self) -> Iterator[Merit]:
-        """Nesterov's method on the output layer, with whitened bases so that a step moves each UAV nearly alone."""
-        weights = self._weights = self._as_broadcast()
+        """Nesterov's method on the output layer, with whitened bases so that a step moves each UAV nearly alone.
+
+        It starts from rest, since the first stage may have settled on a poor choice of links.
+        """
+        self._cushion, self._haste = FIRST_CUSHION, 2 * FIRST_HASTE
+        weights = self._as_broadcast()
         bases, gaps = self._network.bases(weights, self._inputs), self._inputs.gaps
         exact = bases.double()
         whitened = torch.linalg.solve(exact.T @ exact + RIDGE * torch.eye(BASES), exact.T).float()
-        output, velocity = weights[-OUTPUT_WEIGHTS:], torch.zeros(OUTPUT_WEIGHTS)
+        output, velocity = weights[-OUTPUT_WEIGHTS:].zero_(), torch.zeros(OUTPUT_WEIGHTS)
         for _ in range(self._schedule.output_steps):
             pull = self._assess(decode(bases, output, gaps, self._inputs.climbs), weights)
             yield self._improvements[-1].merit

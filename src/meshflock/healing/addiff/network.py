@@ -1,5 +1,7 @@
 """The advection-diffusion graph transformer. This is its only definition: on board it runs as an export."""
 
+import functools
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -99,12 +101,18 @@ def decode(bases: Tensor, output: Tensor, gaps: Tensor, climbs: Tensor) -> Tenso
     return legs + (wishes - fixed)
 
 
+@functools.cache
+def _weightless(thread: int) -> Transformer:
+    """Building one costs as much as a gradient step. Threads cannot share it, since a call lends it its weights."""
+    with torch.device("meta"):
+        return Transformer()
+
+
 class Network:
     """A function of the graph and of one vector of weights, which ends with the output layer's."""
 
     def __init__(self) -> None:
-        with torch.device("meta"):
-            self._transformer = Transformer()
+        self._transformer = _weightless(threading.get_ident())
         self._shapes = {name: weight.shape for name, weight in self._transformer.named_parameters()}
 
     def __call__(self, weights: Tensor, inputs: Inputs) -> Tensor:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 class Schedule(NamedTuple):
     rate: float
-    """Adam's, at the first step."""
-    network_steps: int = 100
+    """Adam's, before it falls with the cushion."""
+    network_steps: int = 40
     """The most steps on every weight, in each round."""
     output_steps: int = 300
     """The most steps after those on the output layer alone."""
@@ -16,4 +16,4 @@ class Schedule(NamedTuple):
     """A plan within this share of the lower bound ends the adaptation."""
 
 
-FROM_META, FROM_SCRATCH = Schedule(rate=1e-3), Schedule(rate=2e-3)
+FROM_META, FROM_SCRATCH = Schedule(rate=3e-3), Schedule(rate=4.5e-3)
