@@ -98,6 +98,13 @@ def test_two_relays_keep_apart_and_each_serves_its_own_stretch():
     assert sorted(np.sign(tracks(result)[20:, 2:, 0].mean(axis=0) - 77)) == [-1, 1]
 
 
+def test_two_carriers_that_meet_head_on_pass_each_other():
+    result = fly(mission(clusters((60, 50), (110, 50)), count=2, rounds=30))
+    require_safe(result)
+    assert (np.ptp(tracks(result)[10:, 2:, 0], axis=0) > 48).all()
+    assert len(result.summary.relay.groups) == 1
+
+
 @pytest.mark.parametrize(
     "faults", [[], [{"at_s": 22, "kind": "station_restart"}, {"at_s": 26, "kind": "restart", "uavs": [2]}]]
 )
@@ -121,7 +128,7 @@ def test_without_a_spare_the_devices_go_on_learning_in_their_groups():
     result = fly(mission(formation=chain(1), sections=sections, split="iid", rounds=70))
     assert result.summary.ok
     assert any("the mesh can spare none" in milestone.text for milestone in result.recording.milestones)
-    at_the_strike = next(score for score in result.recording.scores if score.round == 10)
+    at_the_strike = next(score for score in result.recording.scores if score.round >= 9)
     assert result.summary.relay.worst_device_accuracy > max(at_the_strike.worst_device_accuracy - 0.05, 0.5)
 
 

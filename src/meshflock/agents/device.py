@@ -1,10 +1,12 @@
 """A batch of ground devices, which learn one model together by sending theirs as frames."""
 
+import math
+
 from meshflock.agents.agent import Event, Inputs, Outputs
 from meshflock.agents.averaging import Averaging
 from meshflock.agents.relay_site import RelaySite
 
-_SHOWINGS = 40
+_SHOWINGS = 25
 """How often in a mission devices show their models for scoring."""
 
 
@@ -14,7 +16,7 @@ class Devices:
 
     def step(self, inputs: Inputs) -> Outputs:
         out, rounds, done = Outputs(), self._site.settings.rounds, inputs.phase // self._site.round_phases
-        if self._averaging.step(inputs, out) and (done == rounds or done % max(rounds // _SHOWINGS, 1) == 0):
+        if self._averaging.step(inputs, out) and (done == rounds or done % math.ceil(rounds / _SHOWINGS) == 0):
             learner = self._averaging.learner
             for node, model, partners, failures in zip(
                 self._nodes, learner.models, self._averaging.partners, learner.failures.tolist(), strict=True

@@ -1,7 +1,7 @@
 """Where relays may fly: a height band of their own, inside the zones, and clear of every other vehicle."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -47,7 +47,7 @@ class RelayAirspace:
     swarm_travels: bool
     centre: Floats
     """Of the devices."""
-    obstacles: Obstacles = field(default_factory=Obstacles)
+    obstacles: Obstacles
 
     @classmethod
     def of(cls, scenario: Scenario, swarm_rules: Rules) -> "RelayAirspace":
@@ -57,7 +57,8 @@ class RelayAirspace:
         # Otherwise the swarm's zones serve, which leave room for the position error of a spare.
         travels = scenario.journey.moves
         rules = replace(rules, fence=safety.fence, no_fly=safety.no_fly) if travels else rules
-        return cls(rules, travels, np.append(scenario.devices.positions[:, :2].mean(axis=0), lowest))
+        centre = np.append(scenario.devices.positions[:, :2].mean(axis=0), lowest)
+        return cls(rules, travels, centre, Obstacles(radius_m=rules.separation_m))
 
     def beside(self, others: Corridors) -> "RelayAirspace":
         """With the nearest of those vehicles that are at the relays' height as obstacles to plan ways round."""
@@ -91,7 +92,7 @@ class RelayAirspace:
         """Places to step aside to, the nearest to `goal` first."""
         steps = np.multiply.outer(_SEPARATIONS_ASIDE, _DIRECTIONS).reshape(-1, 3)
         places = place + max(self.rules.separation_m, 1.0) * steps
-        places[:, 2] = np.maximum(places[:, 2], min(self.height_m, place[2]))
+        places = places[places[:, 2] >= min(self.height_m, place[2])]
         return np.asarray(places[lengths(places - goal).argsort(kind="stable")])
 
     def is_clear(self, start: Floats, end: Floats, others: Corridors) -> bool:

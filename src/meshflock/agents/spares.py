@@ -14,7 +14,7 @@ from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.core.motion import lengths
 
 QUIET_BEACONS = 5
-"""A UAV leaves only once it has had no data to send for so many beacon periods, or files could leave with it."""
+"""A UAV leaves only after so many beacon periods with no data sent or heard, so that it breaks off no file."""
 
 
 class Spares:
@@ -23,7 +23,7 @@ class Spares:
         latest = {waypoint.row: waypoint for waypoint in recorded_waypoints(stored)}
         self.relays = {row: RelayUav(site, waypoint, phase) for row, waypoint in latest.items() if site}
         self.busy_at = np.full(len(rows), phase)
-        """When each hosted UAV last sent data or was given a file."""
+        """When each hosted UAV last sent or heard data, or was given a file."""
 
     def staying(self, members: Bools) -> Bools:
         return members & ~np.isin(np.arange(len(members)), list(self.relays)) if self.relays else members

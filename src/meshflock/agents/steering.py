@@ -1,5 +1,6 @@
 """How the station leads one relay along its route, a round's flight at a time, each leg past the safety checker."""
 
+import itertools
 from collections import deque
 from collections.abc import Sequence
 
@@ -11,6 +12,8 @@ from meshflock.agents.relay_site import RelaySite
 from meshflock.agents.snapshot import RESOLUTION_M, Corridors, to_centimetres, to_metres
 from meshflock.core.arrays import Floats
 from meshflock.core.motion import lengths, towards
+
+_LOOK_AHEAD, _RIGHTWARD = 5, 0.3
 
 
 class Steering:
@@ -77,7 +80,13 @@ class Steering:
             self.route.popleft()
         if place is not None:
             return place
-        places = airspace.around(here, step)
-        if not airspace.is_clear(goal, goal, others):
+        # Make for a free place a little further on, passing on the right, so that relays that meet head-on get by.
+        ahead = [goal, *itertools.islice(self.route, _LOOK_AHEAD)]
+        free = next((index for index, it in enumerate(ahead) if airspace.is_clear(it, it, others)), None)
+        for _ in range((free or 1) - 1):
+            self.route.popleft()
+        aim = step if free is None else ahead[free] + np.cross(ahead[free] - here, (0, 0, _RIGHTWARD))
+        places = airspace.around(here, aim)
+        if free is None:
             places = places[lengths(places - step) < lengths(here - step)]
         return first_place(places, lambda it: airspace.may_fly(here, it, others))

@@ -38,6 +38,14 @@ def from_nearest(loop: Floats, place: Floats) -> Floats:
     return np.roll(loop, -lengths(loop - place).argmin(), axis=0)
 
 
+def keeping_right(stops: Floats, dwell: int, aside_m: float) -> Floats:
+    """The loop with each stop repeated, and each leg flown this far to its right, so that oncoming relays pass."""
+    along = aside_m * legs(stops) / np.maximum(lengths(legs(stops)), 1e-9)[:, None]
+    right = np.cross(along, (0, 0, 1))
+    lane = [stops + along + right, stops + legs(stops) - along + right] if aside_m else []
+    return np.stack([stops] * dwell + lane, axis=1).reshape(-1, 3)
+
+
 def flight(start: Floats, end: Floats, metres_a_round: float, most_rounds: int) -> Floats:
     """The positions after `start`, up to the round of arrival."""
     rounds = min(max(math.ceil(float(lengths(end - start)) / metres_a_round - 1e-9), 1), most_rounds)

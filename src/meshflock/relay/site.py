@@ -36,7 +36,7 @@ def ground_groups(links: LearningLinks) -> list[Ints]:
 
 
 class Obstacles(NamedTuple):
-    """Straight lines at the relay's height, seen from above, and how far to keep from them."""
+    """Straight lines at the relay's height, seen from above, and how far to keep from them and other relays."""
 
     starts: Floats = np.zeros((0, 2))
     ends: Floats = np.zeros((0, 2))

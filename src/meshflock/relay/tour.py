@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from meshflock.core.arrays import Floats
 from meshflock.core.motion import lengths
 from meshflock.relay.forecast import MOST_CELLS, Forecast
-from meshflock.relay.routes import circling, from_nearest, lap_m, legs
+from meshflock.relay.routes import circling, from_nearest, keeping_right, lap_m, legs
 from meshflock.relay.site import SHORT_DWELL, Site
 
 _LONGEST_REFINED_LAP = 60
@@ -16,6 +16,7 @@ _LAP_SHARES = 0.45, 0.7, 0.85, 1.0, 1.2, 1.5
 _SIDES = np.array([(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)])
 _WORTHWHILE = 1.005
 _RATE_FLOOR = 0.003
+_LANE = 0.6
 _CHORD_ROOM = 1.17
 """Places keep this many radii from an obstacle, so that the legs between them keep one."""
 
@@ -99,5 +100,6 @@ def tour(site: Site, starts: Floats, rounds: int) -> Floats:
     else:
         stops = from_nearest(site.stops, starts[0])
         firsts = np.arange(len(starts)) * len(stops) // len(starts)
-        loops = [np.roll(stops, -first, axis=0).repeat(SHORT_DWELL, axis=0) for first in firsts]
+        aside_m = _LANE * site.obstacles.radius_m if len(starts) > 1 else 0.0
+        loops = [keeping_right(np.roll(stops, -first, axis=0), SHORT_DWELL, aside_m) for first in firsts]
     return circling(starts, loops, site.metres_a_round, rounds)
