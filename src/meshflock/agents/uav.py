@@ -115,6 +115,7 @@ class Uavs:
                 if kind == Kind.PACKET and sender < briefing.uavs:
                     _, place, packet = split_mesh_body(body)
                     packets.append(Told(sender, packet, hearers, place))
+                    self._spares.busy_at[hearers] = phase
                 elif kind == Kind.BEACON and sender < briefing.uavs:
                     _, place, rest = split_mesh_body(body)
                     times, rest = Times.decode(rest)

@@ -57,6 +57,8 @@ class Heard:
 
     def by(self, nodes: range) -> "Heard":
         """The part that these nodes heard, without the frames that none of them decoded."""
+        if not len(self.node):
+            return self
         mine = (self.node >= nodes.start) & (self.node < nodes.stop)
         frame = self.frame[mine]
         if not len(frame):
