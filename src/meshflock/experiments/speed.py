@@ -101,12 +101,13 @@ def _features(folder: Path, large: bool, seed: int) -> Iterator[_Feature]:
             folder / f"devices-{devices}.csv", scattered(devices, 9 * devices**0.5, (0, 0), 20, seed, 1).positions
         )
         yield _Feature(f"relay, {devices} devices", ["relay", path], partial(relay, read_formation(path)))
-    for uavs in (20, 200, 1000)[: 1 + 2 * large]:
+    for uavs, backends in ((20, ("ros", "gazebo")), (100, ("ros",)), (1000, ()))[: 1 + 2 * large]:
         path = _mission(folder, uavs, seed)
         call = partial(run, load_scenario(path), out=out, overwrite=True)
         yield _Feature(f"run, {uavs:,} UAVs", ["run", path, *results], call, out)
-        if uavs < 1000 and "ros" in plugins.names("backends"):
-            yield _Feature(f"run on ros, {uavs} UAVs", ["run", path, "--backend", "ros", *results], None, out)
+        for backend in backends:
+            if backend in plugins.names("backends"):
+                yield _Feature(f"run on {backend}, {uavs} UAVs", ["run", path, "--backend", backend, *results], None, out)
 
 
 def _table(path: Path, positions: Floats) -> Path:
