@@ -1,6 +1,8 @@
 import ast
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -148,12 +150,12 @@ def test_a_uav_launched_apart_joins_the_station(launch, tmp_path):
     assert (station.wait(), uav.wait()) == (0, 0), station.stderr + uav.stderr
 
 
-def test_a_run_whose_launch_is_killed_writes_its_results_and_ends(launch, tmp_path):
+def test_a_run_whose_launch_dies_with_its_terminal_writes_its_results_and_ends(launch, tmp_path):
     parent = [*private_network(), "sh", "-c", '"$@" & wait', "sh"]
     arguments = {"backend": "ros", "out": "out", "keep_received": "true", "real_time": "false"}
     run = launch("mission", parent, scenario=write_endless_scenario(tmp_path), **arguments)
     run.until(lambda: any(run.out.glob("received/*/*")))
     started = psutil.Process(run.process.pid).children(recursive=True)
-    run.process.kill()
+    os.killpg(run.process.pid, signal.SIGHUP)
     until(lambda: not any(map(running, started)))
     assert "the run was interrupted" in json.loads((run.out / "summary.json").read_text())["reasons"]

@@ -107,7 +107,9 @@ def _features(folder: Path, large: bool, seed: int) -> Iterator[_Feature]:
         yield _Feature(f"run, {uavs:,} UAVs", ["run", path, *results], call, out)
         for backend in backends:
             if backend in plugins.names("backends"):
-                yield _Feature(f"run on {backend}, {uavs} UAVs", ["run", path, "--backend", backend, *results], None, out)
+                yield _Feature(
+                    f"run on {backend}, {uavs} UAVs", ["run", path, "--backend", backend, *results], None, out
+                )
 
 
 def _table(path: Path, positions: Floats) -> Path:

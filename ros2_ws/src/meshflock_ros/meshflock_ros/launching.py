@@ -106,8 +106,8 @@ def processes(launch_file: Path, given: Mapping[str, str], environment: Mapping[
         rviz = _find("rviz2", "Install it, or leave rviz out: sudo apt install ros-jazzy-rviz2", variables)
         display = ["-d", str(config / "meshflock.rviz"), "--ros-args", "-p", "use_sim_time:=true"]
         commands["rviz"] = [*module, "meshflock_ros.beside", str(rviz), *display]
-    # When `ros2 launch` is terminated or killed, it leaves its processes running.
-    tied = "setpriv", "--pdeathsig", "TERM"
+    # When `ros2 launch` is killed it leaves its processes running, and a closed terminal would end them abruptly.
+    tied = "nohup", "setpriv", "--pdeathsig", "TERM"
     return [Process(name, [*tied, *command], variables) for name, command in commands.items()]
 
 
