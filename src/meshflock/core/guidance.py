@@ -8,7 +8,7 @@ from meshflock.core.arrays import Floats, Ints
 from meshflock.core.motion import lengths
 
 ACCELERATION_M_S2 = 2.5
-_LEGS_KEPT = 8
+_LEGS_KEPT = 12  # a relay gets a leg a second, and at 20 m/s each is smoothed over eight
 
 
 class Reference(NamedTuple):

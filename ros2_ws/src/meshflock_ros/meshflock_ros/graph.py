@@ -2,12 +2,14 @@
 
 import contextlib
 import time
+from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.context import Context
 from rclpy.experimental.events_executor import EventsExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.parameter_service import ParameterService
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from meshflock_ros.domain import Domain
@@ -15,9 +17,18 @@ from meshflock_ros.loopback import confined
 
 _SPIN_S = 0.1
 """The longest wait for a message before a process looks up, for a signal or a death."""
+_SETUP_SHARE = 0.4
+"""Of a process's time, for starting parameter services while the mission is under way."""
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """Reliable, and a subscriber that is discovered late still gets the last message."""
+
+
+class _TickedNode(Node):
+    """Uses simulated time without subscribing to /clock: ticks bring the time, and hundreds of nodes would take a core."""
+
+    def create_subscription(self, message_type: Any, topic: str, *more: Any, **options: Any) -> Any:
+        return None if topic == "/clock" else super().create_subscription(message_type, topic, *more, **options)
 
 
 class Graph:
@@ -27,6 +38,7 @@ class Graph:
         self.domain = domain
         self._context = Context()
         self._nodes: list[Node] = []
+        self._served, self._next_served_at = 0, 0.0
         with confined(domain.network):
             self._context.init(["--ros-args", "--disable-external-lib-logs"], domain_id=domain.id)
         # The default executor rebuilds its wait set over every node for each message.
@@ -36,19 +48,17 @@ class Graph:
         """A node with read-only parameters, and few endpoints besides: every process must discover each one."""
         # It is the first node that opens DDS's sockets.
         with contextlib.nullcontext() if self._nodes else confined(self.domain.network):
-            node = Node(
+            node = _TickedNode(
                 name,
                 context=self._context,
                 namespace=f"{self.domain.namespace}/{namespace}".rstrip("/"),
                 enable_rosout=False,
+                start_parameter_services=False,
                 parameter_overrides=[
                     Parameter("start_type_description_service", value=False),
                     Parameter("use_sim_time", value=True),
                 ],
             )
-            # Ticks bring the time, and /clock in each of hundreds of nodes would take a core.
-            for clock in list(node.subscriptions):
-                node.destroy_subscription(clock)
             self._nodes.append(node)
         for key, value in parameters.items():
             node.declare_parameter(key, value, ParameterDescriptor(read_only=True))
@@ -58,8 +68,16 @@ class Graph:
     def spin_once(self) -> float:
         """Handle at most one message. Returns the seconds taken, less any for which the user suspended the process."""
         started = time.monotonic()
+        if self._served < len(self._nodes) and started >= self._next_served_at:
+            self._serve_parameters()
         self._executor.spin_once(_SPIN_S)
         return min(time.monotonic() - started, _SPIN_S)
+
+    def _serve_parameters(self) -> None:
+        """Of one more node. Each new endpoint costs more than the last, so a swarm's would double its start-up."""
+        started = time.monotonic()
+        ParameterService(self._nodes[self._served])
+        self._served, self._next_served_at = self._served + 1, started + (time.monotonic() - started) / _SETUP_SHARE
 
     def close(self) -> None:
         self._executor.shutdown()
