@@ -25,10 +25,10 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class _TickedNode(Node):
-    """Uses simulated time without subscribing to /clock: ticks bring the time, and hundreds of nodes would take a core."""
+    """Ticks bring simulated time, so it leaves out /clock, which in hundreds of nodes would take a core."""
 
-    def create_subscription(self, message_type: Any, topic: str, *more: Any, **options: Any) -> Any:
-        return None if topic == "/clock" else super().create_subscription(message_type, topic, *more, **options)
+    def create_subscription(self, *arguments: Any, **options: Any) -> Any:
+        return None if arguments[1] == "/clock" else super().create_subscription(*arguments, **options)
 
 
 class Graph:
