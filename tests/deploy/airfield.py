@@ -67,7 +67,8 @@ class Watched:
         self.socket.connect(("127.0.0.1", 18570 + instance))
         self.mav, self.parameters, self.results = mavlink.MAVLink(self, 253, 1), {}, {}
         self.mav.robust_parsing = True
-        self.position, self.armed, self.mode, self.modes, self.was_armed = np.full(3, np.nan), False, None, [], False
+        self.position, self.armed, self.mode, self.modes = np.full(3, np.nan), False, None, []
+        """The modes are those that it has been in while armed."""
 
     def write(self, datagram):
         with contextlib.suppress(OSError):
@@ -102,7 +103,6 @@ class Watched:
         match message.get_type():
             case "HEARTBEAT":
                 self.armed, self.mode = bool(message.base_mode & 128), message.custom_mode
-                self.was_armed |= self.armed
                 if self.armed and self.modes[-1:] != [self.mode]:
                     self.modes.append(self.mode)
             case "GLOBAL_POSITION_INT":

@@ -60,19 +60,20 @@ def make_safe(tower):
 def test_twelve_fly_and_go_on_when_some_are_destroyed_die_or_are_taken_over(sitl):
     starts = FAR + [(6 * (row % 5), 6 * (row // 5), 3) for row in range(11)]
     starts = np.vstack((starts, starts[0] + (0, 0, 4)))
+    carried = np.array([0.0, 4.0, 0.0])
+    route = {"waypoints": [(starts.mean(axis=0) + carried).tolist()]}
     before = set(descendants())
     with Tower(100, 12) as tower:
-        with open_px4(*mission(starts, 100), sitl, PATIENCE_S) as plant:
+        with open_px4(*mission(starts, 100, {"route": route}), sitl, PATIENCE_S) as plant:
             clock = Clock(plant)
             assert near(plant.positions, starts)
-            wait_for(lambda: near(tower.positions, starts))
-            assert tower.least_distance() > 2
-
-            targets = starts + np.array([5.0, -3.0, 2.0])
-            plant.command(np.arange(12), targets)
+            setpoints = starts + np.array([5.0, 0.0, 2.0])
+            targets = setpoints + carried
+            plant.command(np.arange(12), setpoints)
             ctypes.PyDLL(None).sleep(4)  # Holds the interpreter's lock for longer than PX4 waits for a setpoint.
             clock.run_until(lambda: near(plant.positions, targets) and near(tower.positions, targets))
             assert not clock.mishaps
+            assert tower.least_distance() > 2
             assert all(vehicle.modes == [OFFBOARD] for vehicle in tower.vehicles)
 
             doomed = process_with("-i 102 ")
@@ -89,8 +90,13 @@ def test_twelve_fly_and_go_on_when_some_are_destroyed_die_or_are_taken_over(sitl
             assert near(tower.positions[11], targets[11]), "it must not come down on the one beneath it"
 
             plant.command(np.array([4, 9]), starts[[4, 9]])
-            clock.run_until(lambda: near(tower.positions[9], starts[9]))
+            clock.run_until(lambda: near(tower.positions[9], starts[9] + carried))
             assert near(tower.positions[4], targets[4])
+            assert tower.vehicles[4].modes == [OFFBOARD, HOLD]
+
+            plant.land(np.arange(12))
+            clock.run_until(lambda: not any(tower.vehicles[row].armed for row in (0, 1, *range(5, 12))))
+            assert np.linalg.norm(tower.positions[11] - tower.positions[0]) > 2
             assert tower.vehicles[4].modes == [OFFBOARD, HOLD]
         assert set(descendants()) == before
 
@@ -110,7 +116,7 @@ def test_nothing_arms_unless_all_answer_and_are_safe(running):
 
     with pytest.raises(BackendError, match=r"'u0' stands 1,1\d\d m from its start\. Correct px4\.origin"):
         open_px4(*mission(starts[:1] + FAR, 120), None, PATIENCE_S).__enter__()
-    assert not any(vehicle.was_armed for vehicle in tower.vehicles)
+    assert not any(vehicle.modes for vehicle in tower.vehicles)
 
 
 def test_vehicles_set_down_elsewhere_form_a_stack_and_land_apart_after_an_error(running):
@@ -149,8 +155,9 @@ def test_a_failsafe_is_not_undone_when_setpoints_could_resume(sitl):
         assert vehicle.modes == [OFFBOARD, HOLD]
 
 
-@pytest.mark.parametrize(("ending", "mode", "instance"), [("return", RETURN, 160), ("hold", HOLD, 162)])
+@pytest.mark.parametrize(("ending", "mode", "instance"), [("return", RETURN, 160), ("land", HOLD, 162)])
 def test_a_run_that_is_killed_still_ends_its_flight(running, ending, mode, instance):
+    """The landing is called off, as a second Ctrl-C does it."""
     tower = running(instance, np.zeros((1, 3)))
     make_safe(tower)
     script = Path(__file__).with_name("fly_until_killed.py")
@@ -159,11 +166,13 @@ def test_a_run_that_is_killed_still_ends_its_flight(running, ending, mode, insta
             assert run.stdout.readline() == b"flying\n"
             left = descendants(run.pid)
             wait_for(lambda: tower.positions[0, 0] > 2)
+            if mode == HOLD:
+                process_with("meshflock.deploy.flight").terminate()
         finally:
             run.send_signal(signal.SIGKILL)
     wait_for(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in left))
     (vehicle,) = tower.vehicles
-    wait_for(lambda: vehicle.armed == (ending == "hold") and vehicle.modes[:2] == [OFFBOARD, mode])
+    wait_for(lambda: vehicle.armed == (mode == HOLD) and vehicle.modes[:2] == [OFFBOARD, mode])
     if ending == "return":
         assert np.hypot(*vehicle.position[:2]) < 2
 

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from meshflock.core.arrays import Floats, Ints
 from meshflock.core.errors import BackendError, InputError, did_you_mean
 from meshflock.core.extras import require_extra
-from meshflock.core.wording import listed
+from meshflock.core.wording import counted, listed
 from meshflock.deploy.orders import Entry, Manifest, Order, Report
 from meshflock.deploy.sitl import address_of, built_in_physics, find_build
 from meshflock.deploy.transit import free_columns
@@ -64,6 +64,7 @@ class Px4Plant:
         self._orders, self._reports = self._process.stdin, self._process.stdout
 
     def launch(self) -> None:
+        print(f"Bringing {counted(len(self.positions), 'PX4 vehicle')} to the start.", file=sys.stderr)
         self._send(self._manifest)
         self._take(self._reports.readline())
 
@@ -98,6 +99,8 @@ class Px4Plant:
 
     def close(self) -> str | None:
         """Wait until the vehicles are safe, and return any failure. Ctrl-C meanwhile turns a landing into a hold."""
+        if self._manifest.ending != "hold" and self._began_at is not None:
+            print("Bringing the vehicles down. Ctrl-C leaves them holding instead.", file=sys.stderr)
         with self._process:
             try:
                 with contextlib.suppress(BrokenPipeError):

@@ -26,7 +26,7 @@ _MODE_NAMES = {mode.value: f"{mode.name.lower()} mode" for mode in Mode}
 
 
 class Vehicle:
-    """A step that fails or takes too long sets `mishap`. After that nothing is sent and every step returns at once."""
+    """A step that fails or takes too long sets `mishap`. It is then only listened to, and steps return at once."""
 
     limits: Limits
     course: Course
