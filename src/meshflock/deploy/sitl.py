@@ -1,7 +1,6 @@
 """PX4 SITL instances: where they are installed, and how one is started and stopped."""
 
 import contextlib
-import ctypes
 import os
 import signal
 import socket
@@ -11,11 +10,11 @@ from pathlib import Path
 
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import BackendError, InputError
+from meshflock.core.processes import die_with_parent, how_it_ended
 from meshflock.scenario.px4_settings import Address
 
 X500_IN_GAZEBO = {"PX4_SYS_AUTOSTART": "4001", "PX4_GZ_STANDALONE": "1"}
 _FIRST_PORT, _FIRST_STATION_PORT = 14580, 18570
-_PR_SET_PDEATHSIG = 1
 # It would be deleted with the folder. Versions differ in which of these they read.
 _NO_FLIGHT_LOG = {"PX4_PARAM_SDLOG_MODE": "-1", "PX4_PARAM_SDLOG_BACKEND": "0"}
 # PX4 finds this on the PATH before its own, which opens five links and sends thousands of messages a second.
@@ -69,7 +68,7 @@ class Instance:
         variables = {name: value for name, value in os.environ.items() if not name.startswith("PX4_")}
         variables.update(_NO_FLIGHT_LOG, **environment)
         variables["PATH"] = os.pathsep.join((str(folder), variables.get("PATH", os.defpath)))
-        self._log, prctl = folder / "console.log", ctypes.CDLL(None).prctl
+        self._log = folder / "console.log"
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 [build / "bin" / "px4", "-d", "-i", str(number), "-w", folder, build / "etc"],
@@ -78,7 +77,7 @@ class Instance:
                 stderr=log,
                 env=variables,
                 start_new_session=True,
-                preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
+                preexec_fn=die_with_parent,
             )
         self._killed = False
 
@@ -88,9 +87,9 @@ class Instance:
             return None
         self.kill()
         if status < 0:
-            return f"was killed by signal {-status}"
+            return how_it_ended(status)
         last_words = " / ".join(self._log.read_text(errors="replace").strip().splitlines()[-3:])
-        return f"exited with status {status} after saying {last_words!r}"
+        return f"{how_it_ended(status)} after saying {last_words!r}"
 
     def kill(self) -> None:
         """With its start-up script, if that still runs."""
