@@ -229,5 +229,5 @@ def test_px4_keeps_within_the_error_that_planners_allow_for(sitl, speed_m_s):
                 strays_m.append(np.linalg.norm(flown - leg * np.clip(flown @ leg / (leg @ leg), 0, 1)))
                 if np.linalg.norm(flown - leg) > TRACKING_ERROR_M:
                     lates_s.append(t - due)
-    print(f"\nAt {speed_m_s} m/s: strayed by {max(strays_m):.2f} m at most, and was {max(lates_s):.1f} s late at most.")
+    print(f"\nAt {speed_m_s} m/s: strayed {max(strays_m):.2f} m at most; settled by {max(lates_s):+.1f} s.")
     assert max(strays_m) < TRACKING_ERROR_M
