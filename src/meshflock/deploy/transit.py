@@ -67,7 +67,7 @@ def _spacing(rules: Rules) -> float:
 
 def _rings(centre: Floats, spacing_m: float) -> Iterator[Floats]:
     for ring in range(1, _MOST_RINGS):
-        for angle in np.linspace(0, math.tau, 6 * ring, endpoint=False):
+        for angle in np.linspace(0, math.tau, 8 * ring, endpoint=False):
             yield centre + ring * spacing_m * np.array([math.cos(angle), math.sin(angle), 0.0])
 
 
