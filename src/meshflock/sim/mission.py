@@ -1,6 +1,7 @@
 """Fly one mission and write its results: what `meshflock run` does."""
 
 import contextlib
+import math
 import signal
 import threading
 import time
@@ -17,6 +18,8 @@ from meshflock.results.summary import Summary
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.backend import Options, as_flown_by, backend_named
 from meshflock.sim.world import World
+
+_REPEAT_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,17 @@ class _Interruption:
 
     def __init__(self) -> None:
         self.happened, self.flying = False, True
+        self._signalled_at = -math.inf
 
     def check(self) -> None:
         if self.happened and self.flying:
             raise KeyboardInterrupt
 
     def _handle(self, *_: object) -> None:
-        self.happened = True
-        self.check()
+        before, self._signalled_at, self.happened = self._signalled_at, time.monotonic(), True
+        # A launcher repeats the terminal's signal, which must not cut the clearing up short.
+        if self._signalled_at - before > _REPEAT_S:
+            self.check()
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
