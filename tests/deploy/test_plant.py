@@ -139,9 +139,15 @@ def test_vehicles_set_down_elsewhere_form_a_stack_and_land_apart_after_an_error(
     assert tower.least_distance() > 2
 
 
-def test_a_failsafe_is_not_undone_when_setpoints_could_resume(sitl):
+def test_a_stalled_simulator_is_waited_for_but_a_failsafe_is_not_undone(sitl):
     with Tower(150, 1) as tower, open_px4(*mission([(0, 0, 0)], 150), sitl, PATIENCE_S) as plant:
         clock, (vehicle,) = Clock(plant), tower.vehicles
+        simulator = process_with("-i 150 ")
+        simulator.suspend()
+        clock.run_until(lambda: time.monotonic() > clock.began + 3.5)
+        simulator.resume()
+        assert not clock.mishaps
+
         streamer = process_with("meshflock.deploy.flight")
         streamer.suspend()
         try:

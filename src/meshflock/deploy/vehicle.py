@@ -113,10 +113,11 @@ class Vehicle:
         elif self._watched:
             # After such a gap its failsafe has acted, whether we heard so or not, and a setpoint would undo that.
             patience_s = self.limits.setpoint_gap_s if self.streaming and self.launched else _SILENCE_S
-            since = time.monotonic() - patience_s
-            if autopilot.located_at < since:
-                self.give_up(f"did not report its position for {patience_s:g} s, and was left to its failsafe")
-            elif self.streaming and self._steered_at < since:
+            # Our own instance falls silent only when its simulator stalls, and then its clock stands still too.
+            silence_s, now = self._timeout_s if self.instance else patience_s, time.monotonic()
+            if now - autopilot.located_at > silence_s:
+                self.give_up(f"did not report its position for {silence_s:g} s, and was left to its failsafe")
+            elif self.streaming and now - self._steered_at > patience_s:
                 self.give_up(f"was sent no setpoint for {patience_s:g} s, and was left to its failsafe")
 
     def give_up(self, how: str) -> None:
