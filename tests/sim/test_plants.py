@@ -67,7 +67,7 @@ def test_the_swarm_heals_round_a_vehicle_that_a_pilot_took_over(fly_smoothly):
     result = fly_smoothly(scenario(chain(5), stay_s=3), takeover_s=2)
     require_healed(result)
     assert result.summary.believed_lost == [2]
-    assert "a pilot took it over" in result.recording.milestones[0].text
+    assert result.summary.heal.mishaps == {"2": "a pilot took it over"}
 
 
 def test_an_option_that_a_back_end_would_ignore_is_refused():

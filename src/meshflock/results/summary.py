@@ -57,6 +57,8 @@ class HealSummary(BaseModel):
     """How long the survivors were in more than one cluster."""
     flights: list[Flight]
     repaired: bool
+    mishaps: dict[str, str] = {}
+    """By id, how each vehicle left our control without a strike: to a pilot, say. They are among `destroyed`."""
     taken_back: list[Id]
     """Those that the station held lost, and then heard again."""
     surveys_s: list[float]

@@ -9,6 +9,7 @@ from meshflock.scenario.scenario import Scenario
 from meshflock.sim.backend import Backend, Options
 from meshflock.sim.lockstep import Flyable
 from meshflock.sim.plant import Plant
+from meshflock.sim.warm_up import warm_up
 from meshflock_ros import plants
 from meshflock_ros.assignment import Assignment, share_out
 from meshflock_ros.domain import reserve_domain, shared_token
@@ -26,6 +27,8 @@ def _fly(open_plant: OpenPlant, world: Flyable, options: Options, wall_clock: bo
         from meshflock_ros.graph import Graph
         from meshflock_ros.radio import RadioNode
 
+    if wall_clock:
+        warm_up(scenario)
     remote = scenario.formation.rows(options.remote).tolist()
     batches = world.batches(settings.swarm_processes, alone=remote)
     local = [batch for batch in batches if batch.nodes.start not in remote]

@@ -1,17 +1,14 @@
 """`python -m meshflock_ros.child NAME PARENT_PID`, with an Assignment's JSON as its standard input."""
 
-import ctypes
 import os
-import signal
 import sys
 
 from meshflock.core.errors import MeshflockError
-
-_PR_SET_PDEATHSIG = 1
+from meshflock.core.processes import die_with_parent
 
 
 def main() -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    die_with_parent()
     _, name, parent = sys.argv
     if os.getppid() != int(parent):
         return  # The parent died before the kernel was asked to watch it.

@@ -8,6 +8,7 @@ import tempfile
 import time
 
 from meshflock.core.errors import BackendError
+from meshflock.core.processes import how_it_ended
 from meshflock_ros.assignment import Assignment
 from meshflock_ros.names import batch_name
 
@@ -38,8 +39,7 @@ class Children:
     def require_alive(self) -> None:
         for name, process in self._running:
             if (status := process.poll()) is not None:
-                how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-                raise BackendError(f"the ROS process {name} {how}.")
+                raise BackendError(f"the ROS process {name} {how_it_ended(status)}.")
 
     def close(self) -> None:
         processes = [process for _, process in self._running]

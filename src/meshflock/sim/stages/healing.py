@@ -33,6 +33,7 @@ class Healing(Stage):
         self._closest_m = np.inf
         self._taken_back = np.zeros_like(self.believed_lost)
         self._surveys_s: list[float] = []
+        self._mishaps: dict[str, str] = {}
         self.has_ground_link = ~self._taken_back
 
     def outage(self, t: float, outage: Outage) -> None:
@@ -41,7 +42,9 @@ class Healing(Stage):
         self._mark(t, "warning", f"{_OUTAGES[outage.kind]}{lasting}: {who}.")
 
     def mishap(self, t: float, row: int, how: str) -> None:
-        self._mark(t, "strike", f"UAV {self._names([row])[0]} is out of the mission: {how.removesuffix('.')}.")
+        name = self._scenario.vehicle_ids[row]
+        self._mishaps[name] = how
+        self._mark(t, "strike", f"UAV {name} is out of the mission: {how.removesuffix('.')}.")
 
     def strike(self, t: float, rows: list[int]) -> None:
         self._mark(t, "strike", f"{counted(len(rows), 'UAV')} destroyed: {listed(self._names(rows))}.")
@@ -117,6 +120,7 @@ class Healing(Stage):
             split_s=round(sum(after.t - before.t for before, after in spans if before.cluster.max() > 0), 9),
             flights=self._flights,
             repaired=any(flight.repaired for flight in self._flights),
+            mishaps=self._mishaps,
             taken_back=self._ids(np.flatnonzero(self._taken_back)),
             surveys_s=self._surveys_s,
             closest_approach_m=self._closest_m if np.isfinite(self._closest_m) else None,

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from typing import IO
 
 from meshflock.core.errors import BackendError, InputError
+from meshflock.core.processes import how_it_ended
 from meshflock_ros.gazebo import wire
 
 _TIED_TO_PARENT = ["setpriv", "--pdeathsig", "KILL"]
@@ -63,7 +64,7 @@ class Server:
 
     def require_alive(self) -> None:
         if (status := self._process.poll()) is not None:
-            how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+            how = how_it_ended(status)
             raise BackendError(f"Gazebo {how}{'' if self._answered else ' as it started'}.{_last_words(self._log)}")
 
     def _await_message(self) -> None:
