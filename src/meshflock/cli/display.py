@@ -56,8 +56,8 @@ def closing_lines(summary: Summary, out: Path) -> Iterator[str]:
         when = "" if spread.finished_s is None else f" by {spread.finished_s:.1f} s"
         yield f"  Spread  {delivered} of {counted(len(spread.files), 'file')} reached every survivor{when}"
     flights = counted(sum(flight.movers > 0 for flight in heal.flights), "healing flight")
-    survivors = f"{counted(heal.survivors, 'survivor')} in {counted(heal.clusters, 'cluster')}"
-    yield f"  Heal    {len(heal.destroyed)} destroyed; {survivors} after {flights}"
+    survivors = f"{counted(heal.survivors, 'UAV')} left in {counted(heal.clusters, 'cluster')}"
+    yield f"  Heal    {counted(len(heal.destroyed), 'vehicle')} destroyed; {survivors} after {flights}"
     if (relay := summary.relay) and relay.accuracy is not None:
         scores = f"worst device {relay.worst_device_accuracy:.1%}, mean model {relay.accuracy:.1%}"
         yield f"  Relay   {scores} after {counted(relay.rounds, 'round')}"

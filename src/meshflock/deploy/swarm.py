@@ -27,7 +27,7 @@ _BENEATH_M = 1.5
 _ABOVE_HOME = np.array([0.0, 0.0, 5.0])
 _GREETINGS_EVERY = 5
 _LONGEST_GUESS_S = 0.2
-_MOST_NAMED = 6
+_MOST_NAMED = 3
 _UNCARRIED = Reference(*np.zeros((3, 3)))
 
 

@@ -50,7 +50,7 @@ class Vehicle:
         await until(lambda: autopilot.mode is not None or self.mishap, self._timeout_s)
         if autopilot.mode is None:
             heard = f"System {autopilot.stranger} answers there" if autopilot.stranger else None
-            cure = heard or f"Check that it runs, and has heard from no port but {link.local_port} since it started"
+            cure = heard or "Start it, or restart it if another program spoke to it first; --px4 DIR starts SITL"
             self.give_up(f"never answered at {link} as system {link.address.system_id}. {cure}")
         elif autopilot.armed:
             self.give_up("is armed already, so somebody else may be flying it. Land and disarm it")

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from meshflock.core import plugins
-from meshflock.core.errors import InputError
+from meshflock.core.errors import InputError, did_you_mean
 from meshflock.scenario.load import resolve
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.lockstep import Flyable
+
+_ON_ROS = "ros", "gazebo", "px4"
 
 
 class Options(NamedTuple):
@@ -43,7 +45,9 @@ class Backend(NamedTuple):
 
 def backend_named(name: str, options: Options) -> Backend:
     """Raises InputError if it is not installed, or does not take an option that is set."""
-    if name in ("ros", "gazebo", "px4") and name not in plugins.names("backends"):
+    if name not in (installed := plugins.names("backends")):
+        if name not in _ON_ROS:
+            raise InputError(f"there is no back end {name!r}. {did_you_mean(name, sorted({*installed, *_ON_ROS}))}")
         raise InputError(
             f"the {name} back end needs the ROS 2 package meshflock_ros. Run `make full` and use "
             ".pixi/envs/default/bin/meshflock, or build ros2_ws with colcon and source it."

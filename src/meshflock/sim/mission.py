@@ -105,7 +105,11 @@ def run(
             interruption.happened |= isinstance(error, KeyboardInterrupt)
             if not (interruption.happened or isinstance(error, BackendError)):
                 raise
-            failure = "the run was interrupted" if interruption.happened else f"the back end failed: {error}"
+            failure = (
+                "the run was interrupted"
+                if interruption.happened
+                else f"the back end failed: {str(error).removesuffix('.')}"
+            )
         interruption.flying = False
         if failure:
             world.sample()
