@@ -48,7 +48,7 @@ def test_files_arrive_byte_for_byte_through_loss_a_partition_and_a_restart(tmp_p
         assert {path.name: path.read_bytes() for path in (tmp_path / "out/received" / uav).iterdir()} == contents
 
 
-@pytest.mark.parametrize("method", ["gnn", "flooding", "round-robin", "mst", "turns"])
+@pytest.mark.parametrize("method", ["gnn", "gnn-paper", "flooding", "round-robin", "mst", "turns"])
 def test_each_method_delivers_and_batches_agree(tmp_path, method):
     mission = scenario(GRID, radio={"loss": 0.1}, disseminate=files(tmp_path, 0, 1, 5, size=9000) | {"method": method})
     logs = [], []

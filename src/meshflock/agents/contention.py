@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from meshflock.agents.briefing import Briefing
-from meshflock.core.arrays import Bools, Floats, Ints
+from meshflock.core.arrays import Floats, Ints
 from meshflock.core.motion import lengths
 from meshflock.dissemination.holdings import Holdings
 from meshflock.dissemination.local import LONG_AGO, NOBODY, ROW, TOLD_ROWS, LocalTables, Records, uav_keys
@@ -15,6 +15,7 @@ _TOLD_FIELDS = ["vx", "vy", "vz", "held", "sketch"]
 PREFACE = np.dtype([("addressee", "<i2"), *((name, ROW[name]) for name in _TOLD_FIELDS)])
 """Opens every packet: whom it addresses, and what the frame's head does not say of its sender's own row."""
 _FORGOTTEN_AFTER = 8  # periods of the beacons
+_STILL_TO_COME = 8  # phases' worth of packets
 
 
 class Contention:
@@ -52,10 +53,8 @@ class Contention:
         return uavs[index], rows
 
     def expect(self, uavs: Ints) -> None:
-        """These UAVs know that a neighbour lacks something. No UAV knows how much there is in all, so they guess."""
-        held = self.tables.rows["held"][uavs]
-        known: Bools = np.arange(held.shape[1]) < self.tables.own["rows"][uavs, None]
-        self.tables.wanted[uavs] = np.maximum(held.max(axis=1), np.where(known, held, held[:, :1]).min(axis=1) + 1)
+        """No UAV knows how much there is in all. One that took itself to be nearly done would send far too often."""
+        self.tables.wanted[uavs] = self.tables.rows["held"][uavs].max(axis=1) + _STILL_TO_COME
 
     def prefaces(self, turn: int, senders: Ints, addressees: Ints) -> dict[int, bytes]:
         """These UAVs send packets now."""

@@ -1,12 +1,13 @@
 """The commands about spreading data."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from meshflock.cli.apps import app, train
-from meshflock.cli.common import AsJson, FormationFile, Out, Range, Seed, finish, new_folder, split_ids
+from meshflock.cli.apps import app, bench, train
+from meshflock.cli.common import AsJson, FormationFile, Out, Overwrite, Range, Seed, finish, new_folder, split_ids
 from meshflock.core.extras import require_training
 from meshflock.core.wording import counted
 from meshflock.training.dissemination.settings import FIELD, Settings
@@ -81,3 +82,31 @@ def train_dissemination(
     model = (out / run.POLICY).with_suffix(".onnx").resolve()
     lines = [f"Model: {model}", f"Curves: tensorboard --logdir {out / run.CURVES}"]
     finish(as_json, {"model": str(model), "last_round": last}, lines)
+
+
+@bench.command("dissemination")
+def bench_dissemination(
+    parts: Annotated[str, typer.Option(metavar="NAMES", help="What to measure.")] = "hovering,moving,ablation,timing",
+    sizes: Annotated[
+        list[int] | None,
+        typer.Option("--size", metavar="N", help="A swarm size; repeat it.", show_default="10, 20, 40, 60 and 80"),
+    ] = None,
+    runs: Annotated[int, typer.Option(metavar="N", min=1, max=2000, help="Paired runs a point.")] = 50,
+    fields: Annotated[
+        list[int] | None,
+        typer.Option("--field", metavar="N", min=0, max=16, help="A receptive field to train.", show_default="0 to 5"),
+    ] = None,
+    rounds: Annotated[int, typer.Option(metavar="N", min=1, help="Of imitation, and of PPO, in the ablation.")] = 12,
+    model: Annotated[Path | None, typer.Option(metavar="FILE", help="A policy.onnx to measure as gnn.")] = None,
+    seed: Seed = 0,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Compare the dissemination policies with the paper's baselines, and redraw its figures."""
+    from meshflock.cli.studies import run_study
+    from meshflock.experiments.dissemination.study import study
+
+    names = [part.strip() for part in parts.split(",")]
+    work = partial(study, names, sizes or [10, 20, 40, 60, 80], runs, fields or range(6), rounds, model, seed)
+    run_study("dissemination", work, out, overwrite, as_json)

@@ -15,11 +15,11 @@ from meshflock.dissemination.policy import Knowledge
 
 
 @compiled
-def _poll(pairs: Ints, bounds: Ints, keys: Ints, slot: int, chance: float) -> Ints:
+def _poll(pairs: Ints, numbers: Ints, keys: Ints, slot: int, chance: float) -> Ints:
     addressees = np.full(len(keys), SILENT, np.int64)
     for uav, key in enumerate(keys):
         if uniform(key, slot) < chance:
-            first, end = bounds[uav]
+            first, end = np.searchsorted(pairs[:, 0], numbers[uav]), np.searchsorted(pairs[:, 0], numbers[uav] + 1)
             addressees[uav] = pairs[first + mix(mix(key, slot), 0) % (end - first), 1] if end > first else ANYONE
     return addressees
 
@@ -47,8 +47,7 @@ class Polling:
         if phase % 2:
             return tables.answers(phase, uavs)
         numbers, slot = tables.first + uavs, phase // 2
-        bounds = np.searchsorted(self.pairs[:, 0], numbers[:, None] + np.arange(2))
-        addressees = _poll(self.pairs, bounds, tables.keys[uavs], slot, self.chance)
+        addressees = _poll(self.pairs, numbers, tables.keys[uavs], slot, self.chance)
         if self.turns is not None:
             addressees[self.turns[numbers // tables.uavs, slot % self.turns.shape[1]] != numbers] = SILENT
         if self.needs_packet:

@@ -97,16 +97,6 @@ class Episodes:
         """After so many useless phases in a row an episode is given up."""
         self._refresh()
 
-    @property
-    def running(self) -> Bools:
-        """The episodes in which something can still spread."""
-        return np.asarray((self.total < self._attainable) & (self.phase - self.phases < self.patience))
-
-    @property
-    def active(self) -> Ints:
-        """The UAVs of those episodes."""
-        return np.flatnonzero(self.running.repeat(self.uavs))
-
     def step(self, uavs: Ints, addressees: Ints) -> Ints:
         """One phase, in which these UAVs, ascending, act and all others listen. Returns those that sent."""
         tables, phase, sending = self.tables, self.phase, addressees != SILENT
@@ -127,10 +117,13 @@ class Episodes:
 
     def follow(self, policy: Policy) -> Ints:
         """One phase as the policy decides. Returns the UAVs that sent."""
-        active = self.active
-        return self.step(active, policy.choose(self.phase, self.tables, active))
+        return self.step(self.active, policy.choose(self.phase, self.tables, self.active))
 
     def _refresh(self) -> None:
+        self.running: Bools = (self.total < self._attainable) & (self.phase - self.phases < self.patience)
+        """The episodes in which something can still spread."""
+        self.active: Ints = self.running.repeat(self.uavs).nonzero()[0]
+        """The UAVs of those episodes."""
         if self._told_rows:
             positions = self.positions.reshape(-1, 3)
             self.tables.refresh(self.phase, positions, self._velocities, self.load.held, self.load.sketches)

@@ -73,9 +73,10 @@ def checked(key: int, handles: Sequence[int], store: BlockStore) -> tuple[str, i
     head = store.get(handles[0])
     expected, size, name_size = _MANIFEST.unpack_from(head)
     label = head[_MANIFEST.size : _MANIFEST.size + name_size]
-    digest = hashlib.sha256(label + b"\0")
+    digest, found = hashlib.sha256(label + b"\0"), 0
     for piece in content(handles, store):
         digest.update(piece)
-    if digest.digest() != expected or _key_of(expected) != key:
+        found += len(piece)
+    if digest.digest() != expected or found != size or _key_of(expected) != key:
         raise CorruptFileError
     return label.decode(errors="replace"), size

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from meshflock.core.arrays import Ints, Singles
 from meshflock.core.bundled import MODELS
 from meshflock.core.compiled import compiled
 from meshflock.core.draws import mix, uniform
+from meshflock.core.errors import InputError
 from meshflock.core.inference import open_network
 from meshflock.dissemination.local import ANYONE, SILENT, LocalTables
 from meshflock.dissemination.observation import Graphs, content, observe
@@ -81,6 +83,8 @@ class Learned:
 
 def exported(model: bytes) -> Network:
     session = open_network(model)
+    if (session.get_modelmeta().version, *(each.name for each in session.get_inputs())) != (MODEL_VERSION, *INPUTS):
+        raise InputError(f"it is not a dissemination policy of version {MODEL_VERSION}")
     return lambda graphs: np.asarray(session.run(None, dict(zip(INPUTS, graphs, strict=False)))[0])
 
 
@@ -88,6 +92,14 @@ def exported(model: bytes) -> Network:
 def _shipped(name: str) -> Network:
     """Opened at the first decision: a mission with nothing to spread never needs it."""
     return exported((MODELS / "gnn" / f"{name}.onnx").read_bytes())
+
+
+def from_file(path: Path, addresses: bool = False) -> Learned:
+    """The policy of a model that `meshflock train dissemination` wrote."""
+    try:
+        return Learned(exported(path.read_bytes()), addresses)
+    except Exception as error:  # ONNX Runtime's errors have no base class of their own.
+        raise InputError(f"cannot use {path}: {error}. Give a policy.onnx that meshflock wrote.") from None
 
 
 def broadcasting(known: Knowledge) -> Learned:

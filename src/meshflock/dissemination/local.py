@@ -71,9 +71,9 @@ def _refresh(
         if held[uav] > me["held"]:
             own[uav]["gained_at"], own[uav]["sent_since_gain"] = phase, 0
         me["seen"], me["held"], me["sketch"] = phase, held[uav], sketches[uav]
-        x, y, z = positions[uav]
+        x, y, z = positions[uav, 0], positions[uav, 1], positions[uav, 2]
         me["x"], me["y"], me["z"] = np.rint(100 * x), np.rint(100 * y), np.rint(100 * z)
-        x, y, z = velocities[uav]
+        x, y, z = velocities[uav, 0], velocities[uav, 1], velocities[uav, 2]
         me["vx"], me["vy"], me["vz"] = _speed(x), _speed(y), _speed(z)
 
 
@@ -113,9 +113,11 @@ def _freshest(rows: Records, own: Records, senders: Ints, frames: Records) -> No
 @compiled
 def _place_for(table: Records, mine: Records, row: Records, direct: bool, phase: int) -> int:
     """Where the row belongs, or 0 if the table has a newer one or no room. The sender's own always gets in."""
+    found = -1
     for place in range(mine["rows"]):
-        if table[place]["uav"] == row["uav"]:
-            return place if direct or row["seen"] > table[place]["seen"] else 0
+        found = place if table[place]["uav"] == row["uav"] else found
+    if found >= 0:
+        return found if direct or row["seen"] > table[found]["seen"] else 0
     gap, place = -1.0 if direct else squared_gap(table[0], row), 0
     if gap > (HORIZON * mine["range_cm"]) ** 2:
         return 0

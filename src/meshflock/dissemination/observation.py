@@ -9,13 +9,83 @@ from meshflock.core.bits import bit_count
 from meshflock.core.compiled import compiled
 from meshflock.dissemination.local import STALE, TABLE_ROWS, LocalTables, Records, squared_gap
 
-OWN_FEATURES, ROW_FEATURES, EDGE_FEATURES = 34, 20, 3
-IN_RANGE = 1
-"""The feature of a row that says whether it is within range."""
-SHARE_HELD, OPENING, OWN_TURN = 2, 31, 33
-"""Among the own features. The opening is the first round of turns by id in a small swarm."""
+Scale = tuple[float, float, float, float]
+"""A feature is `a + b * x / (c * |x| + d)` of its raw value x."""
+_AS_IS: Scale = 0, 1, 0, 1
+
+
+def _rising(half: float, top: float = 2) -> Scale:
+    return 0, top, 1, half
+
+
+def _fading(half: float, top: float = 1) -> Scale:
+    return top, -top, 1, half
+
+
+# In the order in which `_observe` writes them. Lengths are in ranges, and times in phases.
+_OWN = {
+    "holds any": _AS_IS,
+    "holds all": _AS_IS,
+    "share held": _AS_IS,
+    "packets lacked": _rising(2),
+    "packets in all": _rising(6),
+    "coded": _AS_IS,
+    "swarm's size": _AS_IS,
+    "time": _rising(32),
+    "share of the swarm in the table": _rising(0.5),
+    "focus": _AS_IS,
+    "other rows": (0, 1, 0, 8),
+    "rows in range": (0, 1, 0, 8),
+    **{f"since {what}, {half}": _fading(half, 2) for what in ("sending", "a gain", "hearing") for half in (2, 16)},
+    "frames sent since a gain": _rising(2),
+    "frames heard since sending": _rising(4),
+    "packets gained since sending": _rising(2),
+    "sources gained since sending": _rising(1),
+    "distance to the last sender": _AS_IS,
+    "lead over the last sender": _rising(1),
+    "sources that no other row has": _rising(1),
+    "sources that only other rows have": _rising(1),
+    "sources that no other row is likely to have": _rising(1),
+    "duty": _rising(1),
+    "offer": _rising(3),
+    "lead over the best other offer": _rising(1),
+    "better offers in range": _rising(1),
+    "opening": _AS_IS,
+    "rounds of turns": _rising(1, 1),
+    "own turn": _AS_IS,
+}
+_ROW = {
+    "distance": _AS_IS,
+    "in range": _AS_IS,
+    "link margin": _AS_IS,
+    "east": _AS_IS,
+    "north": _AS_IS,
+    "receding": _rising(20, 1),
+    **{f"age, {half}": _fading(half) for half in (2, 16)},
+    "our lead": _rising(2),
+    "packets lacked": _rising(2),
+    "sources that it lacks": _rising(1),
+    "sources that we lack": _rising(1),
+    "sources that it likely lacks": _rising(1),
+    "our frames since": _rising(2),
+    "frames near it since": _rising(2),
+    "lead in focus": _AS_IS,
+    "distance to the last sender": _AS_IS,
+    "sources that it needs from us": _rising(1),
+    "sources that the last sender lacks": _rising(1),
+    "lead in offer": _rising(2),
+}
+_EDGE = {"length": _AS_IS, "direct": _AS_IS, "since the last link": _fading(16)}
+
+OWN_FEATURES, ROW_FEATURES, EDGE_FEATURES = len(_OWN), len(_ROW), len(_EDGE)
+SHARE_HELD, OPENING, OWN_TURN = map(list(_OWN).index, ("share held", "opening", "own turn"))
+IN_RANGE = list(_ROW).index("in range")
+# Repeated for many lines, which makes a loop long enough to vectorise.
+_OWN_SCALES, _OTHER_SCALES = (np.array([*each.values()] * 32, np.float32).T.copy() for each in (_OWN, _ROW | _EDGE))
+
 _FOCUS_SPACING = 2.2  # in ranges
-_LONGEST_OPENING = 28
+_REACH = 1.0001  # in ranges: a table's positions are rounded
+_LONGEST_OPENING = 28  # in a swarm no larger, one round of turns by id is the best way to meet the neighbours
 _LINGER = 24  # in phases
 
 
@@ -34,12 +104,6 @@ class Graphs(NamedTuple):
 
 
 @compiled
-def _soft(value: float, half: float) -> np.float32:
-    """Between -1 and 1, and a half at `half`."""
-    return np.float32(value) / (abs(np.float32(value)) + np.float32(half))
-
-
-@compiled
 def _focus(row: Records, scale: float, east: float, north: float) -> float:
     """How near the row is to a lattice that all UAVs shift alike in each phase: a way to take turns by place."""
     x, y = row["x"] * scale + east, row["y"] * scale + north
@@ -48,101 +112,106 @@ def _focus(row: Records, scale: float, east: float, north: float) -> float:
 
 
 @compiled
-def _offers(table: Records, notes: Records, mine: Records, coded: bool, offers: Floats) -> None:
+def _ranges(one: Records, other: Records, unit: float) -> np.float32:
+    return min(np.sqrt(np.float32(squared_gap(one, other))) * np.float32(unit), np.float32(2))
+
+
+@compiled
+def _offers(rows: Records, notes: Records, uav: int, mine: Records, coded: bool, offers: Floats) -> None:
     """What a frame from each row's UAV would bring to the others, as far as the table shows."""
-    offers[:], reach = 0.0, 1.0001 * mine["range_cm"] ** 2
-    notes[0]["likely"] = table[0]["sketch"]
+    reach = _REACH * mine["range_cm"] ** 2
     for one in range(mine["rows"]):
+        offers[one] = 0.0
         for other in range(one):
-            gives, gets = notes[one]["likely"], notes[other]["likely"]
-            lead = table[one]["held"] - table[other]["held"] if coded else 0
-            if (gives != gets or lead) and squared_gap(table[one], table[other]) <= reach:
+            gives, gets = notes[uav, one]["likely"], notes[uav, other]["likely"] if other else rows[uav, 0]["sketch"]
+            lead = rows[uav, one]["held"] - rows[uav, other]["held"] if coded else 0
+            if ((gives != gets) | (lead != 0)) and squared_gap(rows[uav, one], rows[uav, other]) <= reach:
                 offers[one] += np.sqrt(np.float32(max(bit_count(gives & ~gets), lead)))
                 offers[other] += np.sqrt(np.float32(max(bit_count(gets & ~gives), -lead)))
+
+
+@compiled
+def _scale(features: Singles, scales: Singles) -> None:
+    flat, width = features.reshape(-1), scales.shape[1]
+    a, b, c, d = scales[0], scales[1], scales[2], scales[3]
+    for start in range(0, len(flat), width):
+        part = flat[start : start + width]
+        for k in range(len(part)):
+            part[k] = a[k] + b[k] * part[k] / (c[k] * abs(part[k]) + d[k])
 
 
 @compiled
 def _observe(
     rows: Records, notes: Records, own: Records, uavs: int, coded: bool, phase: int, deciding: Ints, graphs: Graphs
 ) -> int:
+    """Writes the raw values, and returns the number of other rows. A source is a bit of a sketch."""
+    (owns, others, parents, counts, ids), first = graphs, len(deciding)
     east, north = phase * 0.7548776662466927 % 1, phase * 0.5698402909980532 % 1  # an evenly spread sequence
-    size, node_of, end = np.log(uavs) / 3 - 1, np.full(uavs, -1, np.int64), 0
-    nodes, offers = np.empty(TABLE_ROWS, np.int64), np.empty(TABLE_ROWS)
+    size, turn, end = min(np.log(uavs) / 3 - 1, 1.0), phase % uavs, 0
+    place_of, nodes, offers = np.zeros(uavs, np.int64), np.empty(TABLE_ROWS, np.int64), np.empty(TABLE_ROWS)
     for graph, uav in enumerate(deciding):
-        mine, me, start = own[uav], rows[uav, 0], end
-        unit, held, sketch, wanted = 1 / mine["range_cm"], me["held"], me["sketch"], mine["wanted"]
+        mine, me, start, nodes[0] = own[uav], rows[uav, 0], end, graph
+        unit, held, sketch, wanted, count = 1 / mine["range_cm"], me["held"], me["sketch"], mine["wanted"], mine["rows"]
         focus, last = _focus(me, unit / _FOCUS_SPACING, east, north), rows[uav, mine["last_heard"]]
-        for place in range(1, mine["rows"]):
-            node_of[rows[uav, place]["uav"]] = place
-        _offers(rows[uav], notes[uav], mine, coded, offers)
-        ahead, rival = 0, 0.0
-        near, duty, spread, presumed, nodes[:] = 0, 0.0, np.uint64(0), np.uint64(0), graph
-        for place in range(1, mine["rows"]):
-            if phase - rows[uav, place]["seen"] <= STALE:
-                nodes[place] = len(deciding) + end
-                end += 1
-        for place in range(1, mine["rows"]):
-            if nodes[place] == graph:
+        for place in range(1, count):
+            fresh = phase - rows[uav, place]["seen"] <= STALE
+            place_of[rows[uav, place]["uav"]], nodes[place] = place, first + end if fresh else graph
+            end += fresh
+        _offers(rows, notes, uav, mine, coded, offers)
+        near, ahead, rival, duty, spread, presumed = 0, 0, 0.0, 0.0, np.uint64(0), np.uint64(0)
+        for place in range(1, count):
+            row, note, k = rows[uav, place], notes[uav, place], nodes[place] - first
+            if k < 0:
                 continue
-            row, note, index = rows[uav, place], notes[uav, place], nodes[place] - len(deciding)
-            parent = max(node_of[row["parent"]], 0)
-            graphs.parents[index], graphs.ids[index], out = nodes[parent], row["uav"], graphs.others[index]
-            x, y = (float(row["x"]) - me["x"]) * unit, (float(row["y"]) - me["y"]) * unit
-            distance, age = _ranges(me, row, unit), phase - row["seen"]
-            near += int(distance <= 1.0001)
-            out[0], out[1], out[2] = distance, distance <= 1.0001, np.sqrt(max(np.float32(1) - distance, np.float32(0)))
-            out[3], out[4] = min(max(x, -2.0), 2.0), min(max(y, -2.0), 2.0)
-            out[5] = _soft(x * (float(row["vx"]) - me["vx"]) + y * (float(row["vy"]) - me["vy"]), 20)
-            out[6], out[7] = 1 - _soft(age, 2), 1 - _soft(age, 16)
-            out[8], out[9] = 2 * _soft(held - row["held"], 2), 2 * _soft(max(wanted - row["held"], 0), 2)
-            out[10] = 2 * _soft(bit_count(sketch & ~row["sketch"]), 1)
-            out[11] = 2 * _soft(bit_count(row["sketch"] & ~sketch), 1)
-            out[12] = 2 * _soft(bit_count(sketch & ~note["likely"]), 1)
-            out[13], out[14] = 2 * _soft(note["tries"], 2), 2 * _soft(note["covered"], 2)
-            out[15], out[16] = _focus(row, unit / _FOCUS_SPACING, east, north) - focus, _ranges(last, row, unit)
-            ours = sketch & ~note["likely"] if distance <= 1.0001 else np.uint64(0)
-            for other in range(1, mine["rows"] if ours else 0):
+            parent, distance, theirs = place_of[row["parent"]], _ranges(me, row, unit), row["sketch"]
+            x, y, in_range = (
+                (float(row["x"]) - me["x"]) * unit,
+                (float(row["y"]) - me["y"]) * unit,
+                bool(distance <= _REACH),
+            )
+            ours = sketch & ~note["likely"] if in_range else np.uint64(0)
+            for other in range(1, count if ours else 0):
                 if rows[uav, other]["sketch"] & ours and _ranges(rows[uav, other], row, unit) < distance:
                     ours &= ~rows[uav, other]["sketch"]
-            out[17], out[18] = 2 * _soft(bit_count(ours), 1), 2 * _soft(bit_count(row["sketch"] & ~last["sketch"]), 1)
-            spread |= row["sketch"]
-            presumed |= note["likely"]
-            duty += out[17] * out[2]
-            out[19] = 2 * _soft(offers[place] - offers[0], 2)
-            if distance <= 1.0001:
-                ahead += offers[place] > offers[0]
-            rival = max(rival, offers[place])
-            out[20], out[21] = _ranges(rows[uav, parent], row, unit), parent == 0
-            out[22] = 1 - _soft(phase - note["linked"], 16)
-        for place in range(1, mine["rows"]):
-            node_of[rows[uav, place]["uav"]] = -1
-        graphs.counts[graph], out = end - start, graphs.own[graph]
-        out[0], out[1], out[2], out[3] = held > 0, held >= wanted, held / max(wanted, 1), 2 * _soft(wanted - held, 2)
-        out[4], out[5], out[6], out[7] = 2 * _soft(wanted, 6), coded, min(size, 1.0), 2 * _soft(phase, 32)
-        out[8], out[9], out[10], out[11] = (
-            2 * _soft(max(mine["rows"] - 1, 0) / uavs, 0.5),
-            focus,
-            (end - start) / 8,
-            near / 8,
-        )
-        for column, then in (12, mine["sent_at"]), (14, mine["gained_at"]), (16, mine["heard_at"]):
-            out[column], out[column + 1] = 2 - 2 * _soft(phase - then, 2), 2 - 2 * _soft(phase - then, 16)
-        out[18], out[19] = 2 * _soft(mine["sent_since_gain"], 2), 2 * _soft(mine["heard_since_sent"], 4)
-        out[20], out[21] = (
-            2 * _soft(held - mine["told_held"], 2),
-            2 * _soft(bit_count(sketch & ~mine["told_sketch"]), 1),
-        )
-        out[22], out[23] = _ranges(me, last, unit), 2 * _soft(held - last["held"], 1)
-        out[24], out[25] = 2 * _soft(bit_count(sketch & ~spread), 1), 2 * _soft(bit_count(spread & ~sketch), 1)
-        out[26], out[27] = 2 * _soft(bit_count(sketch & ~presumed), 1), 2 * _soft(duty, 1)
-        out[28], out[29], out[30] = 2 * _soft(offers[0], 3), 2 * _soft(offers[0] - rival, 1), 2 * _soft(ahead, 1)
-        out[31], out[32], out[33] = phase < uavs <= _LONGEST_OPENING, _soft(phase, uavs), phase % uavs == me["uav"]
+            margin, needed = np.sqrt(max(np.float32(1) - distance, np.float32(0))), bit_count(ours)
+            parents[k], ids[k] = nodes[parent], row["uav"]
+            others[k, 0], others[k, 1], others[k, 2] = distance, in_range, margin
+            others[k, 3], others[k, 4] = min(max(x, -2.0), 2.0), min(max(y, -2.0), 2.0)
+            others[k, 5] = x * (float(row["vx"]) - me["vx"]) + y * (float(row["vy"]) - me["vy"])
+            others[k, 6] = others[k, 7] = phase - row["seen"]
+            others[k, 8], others[k, 9] = held - row["held"], max(wanted - row["held"], 0)
+            others[k, 10], others[k, 11] = bit_count(sketch & ~theirs), bit_count(theirs & ~sketch)
+            others[k, 12], others[k, 13], others[k, 14] = (
+                bit_count(sketch & ~note["likely"]),
+                note["tries"],
+                note["covered"],
+            )
+            others[k, 15] = _focus(row, unit / _FOCUS_SPACING, east, north) - focus
+            others[k, 16], others[k, 17] = _ranges(last, row, unit), needed
+            others[k, 18], others[k, 19] = bit_count(theirs & ~last["sketch"]), offers[place] - offers[0]
+            others[k, 20] = _ranges(rows[uav, parent], row, unit) if parent else distance
+            others[k, 21], others[k, 22] = parent == 0, phase - note["linked"]
+            near, ahead = near + in_range, ahead + (in_range & (offers[place] > offers[0]))
+            rival, spread, presumed = max(rival, offers[place]), spread | theirs, presumed | note["likely"]
+            if needed:
+                duty += float(margin) * 2 * needed / (needed + 1)
+        for place in range(1, count):
+            place_of[rows[uav, place]["uav"]] = 0
+        k, counts[graph] = graph, end - start
+        owns[k, 0], owns[k, 1], owns[k, 2], owns[k, 3] = held > 0, held >= wanted, held / max(wanted, 1), wanted - held
+        owns[k, 4], owns[k, 5], owns[k, 6], owns[k, 7] = wanted, coded, size, phase
+        owns[k, 8], owns[k, 9], owns[k, 10], owns[k, 11] = (count - 1) / uavs, focus, end - start, near
+        owns[k, 12] = owns[k, 13] = phase - mine["sent_at"]
+        owns[k, 14] = owns[k, 15] = phase - mine["gained_at"]
+        owns[k, 16] = owns[k, 17] = phase - mine["heard_at"]
+        owns[k, 18], owns[k, 19] = mine["sent_since_gain"], mine["heard_since_sent"]
+        owns[k, 20], owns[k, 21] = held - mine["told_held"], bit_count(sketch & ~mine["told_sketch"])
+        owns[k, 22], owns[k, 23] = _ranges(me, last, unit), held - last["held"]
+        owns[k, 24], owns[k, 25] = bit_count(sketch & ~spread), bit_count(spread & ~sketch)
+        owns[k, 26], owns[k, 27] = bit_count(sketch & ~presumed), duty
+        owns[k, 28], owns[k, 29], owns[k, 30] = offers[0], offers[0] - rival, ahead
+        owns[k, 31], owns[k, 32], owns[k, 33] = phase < uavs <= _LONGEST_OPENING, phase / uavs, turn == me["uav"]
     return end
-
-
-@compiled
-def _ranges(one: Records, other: Records, unit: float) -> np.float32:
-    return min(np.sqrt(np.float32(squared_gap(one, other))) * np.float32(unit), np.float32(2))
 
 
 @compiled
@@ -172,4 +241,6 @@ def observe(tables: LocalTables, phase: int, uavs: Ints) -> Graphs:
         np.empty(most, np.int64),
     )
     end = _observe(tables.rows, tables.notes, tables.own, tables.uavs, tables.coded, phase, uavs, graphs)
+    _scale(graphs.own, _OWN_SCALES)
+    _scale(graphs.others[:end], _OTHER_SCALES)
     return graphs._replace(others=graphs.others[:end], parents=graphs.parents[:end], ids=graphs.ids[:end])

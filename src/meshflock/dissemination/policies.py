@@ -13,6 +13,7 @@ from meshflock.dissemination.shortening import shortened
 LARGEST_SEARCH = 200
 """A search costs about the cube of the swarm's size, so a larger swarm gets a colouring."""
 _REHEARSALS = 160
+_MISSION_PACKETS, _MISSION_REHEARSALS = 12, 32  # a mission derives a schedule for each order, so it rehearses less
 
 
 def from_snapshot(known: Knowledge) -> Schedule:
@@ -28,7 +29,7 @@ def from_snapshot(known: Knowledge) -> Schedule:
         unanswered[listeners, speakers] = False
         gains.bearable[unanswered] = -1.0
     if known.packets is None:
-        sending = gossip(gains)
+        sending = rehearsed(gains, _MISSION_PACKETS, _MISSION_REHEARSALS)
     elif known.payload == "bundle":
         sending = shortened(gains, gossip(gains))
     else:

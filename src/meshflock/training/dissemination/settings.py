@@ -23,6 +23,6 @@ class Settings:
     """The weights of a policy to imitate, in place of the teacher that sees the truth."""
     start: Path | None = None
     """The weights of a policy of the same shape to go on from."""
-    step: float = 3e-4
+    step: float = 2e-4
     """Adam's first step size in PPO. It falls to nothing by the last round."""
     seed: int = 0

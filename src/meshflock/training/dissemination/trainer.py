@@ -60,7 +60,8 @@ class Trainer:
         imitating = number < settings.imitation_rounds
         policy = self._mentor if imitating and self._mentor else as_policy(self.actor)
         batches = list(round_of(draws, settings.episodes, settings.varied))
-        rollouts = [roll_out(each, policy, advised=imitating and not self._mentor) for each in batches]
+        advised = imitating and (settings.addresses or not self._mentor)
+        rollouts = [roll_out(each, policy, advised) for each in batches]
         appraisals = [Appraisal(self._critic, *pair) for pair in zip(batches, rollouts, strict=True)]
         decisions = Decisions.joined([each.decisions for each in rollouts])
         if imitating:
