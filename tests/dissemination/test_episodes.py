@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from meshflock.dissemination.episodes import SLOT_S, Case, Episodes
-from meshflock.dissemination.gnn import broadcasting
+from meshflock.dissemination.gnn import Learned, broadcasting
 from meshflock.dissemination.local import ANYONE, LONG_AGO, SILENT, TABLE_ROWS
 from meshflock.dissemination.observation import observe
 from meshflock.dissemination.policy import Knowledge
@@ -84,3 +84,11 @@ def test_an_episode_goes_alike_alone_and_in_a_batch():
         return episodes.phases.tolist()
 
     assert phases(cases) == [phases([case])[0] for case in cases]
+
+
+def test_a_network_that_never_sends_cannot_stall_an_episode():
+    mute = Learned(lambda graphs: np.full(len(graphs.own), -99, np.float32), addresses=False)
+    episodes = Episodes([LINE], "coded")
+    for _ in range(400):
+        episodes.follow(mute)
+    assert episodes.load.decoded().all()

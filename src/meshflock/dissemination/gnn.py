@@ -23,6 +23,8 @@ MODEL_VERSION = 1
 INPUTS = "own", "others", "parents"
 LEAST_ODDS, MOST_ODDS = -7.0, 5.0
 """Log odds of sending are kept between these, so that no two UAVs can wait for or drown each other for ever."""
+_ROUNDS_WHEN_DONE = 3  # of turns, that a UAV with everything waits; one that lacks something waits one
+_SHORTEST_LULL = 40  # in phases
 _GRAPHS_A_CALL = 64  # more would not fit the processor's cache
 
 Network = Callable[[Graphs], Singles]
@@ -78,7 +80,17 @@ class Learned:
         for start in range(0, len(deciding), _GRAPHS_A_CALL):
             some = deciding[start : start + _GRAPHS_A_CALL]
             addressees[uavs.searchsorted(some)] = self.decide(phase, tables, some).addressees
+        overdue = uavs.searchsorted(self._overdue(phase, tables, deciding))
+        addressees[overdue] = np.maximum(addressees[overdue], ANYONE)
         return addressees
+
+    def _overdue(self, phase: int, tables: LocalTables, uavs: Ints) -> Ints:
+        """After a long lull the network all but stops sending, so a UAV that has waited takes its turn by id."""
+        whose_turn = uavs[tables.ids[uavs] == phase // (1 + self.addresses) % tables.uavs]
+        own = tables.own[whose_turn]
+        waited = phase - np.maximum(own["sent_at"], own["gained_at"]).clip(0)
+        rounds = np.where(tables.held[whose_turn] < own["wanted"], 1, _ROUNDS_WHEN_DONE)
+        return np.asarray(whose_turn[waited >= rounds * max(tables.uavs, _SHORTEST_LULL)])
 
 
 def exported(model: bytes) -> Network:
