@@ -42,7 +42,8 @@ def ablation(trials: Trials, study: Study, sizes: list[int], fields: Sequence[in
         rewards = _train(trials, name, settings)
         curves.add_scatter(x=[_EPISODES * number for number in range(len(rewards))], y=rewards, name=name)
     names = sorted(set(trials.policies) - before)
-    table = compare(trials, "Ablation", [*names, "gnn"], {"20 moving UAVs, 10 packets": PAPER})
+    settings_shown = {"hovering": PAPER._replace(speed_m_s=0.0), "moving": PAPER}
+    table = compare(trials, "Ablation: 20 UAVs, 10 packets", [*names, "gnn"], settings_shown)
     table.method += f" All but the shipped gnn had {2 * rounds} rounds of {_EPISODES} episodes, half of them imitation."
     spread = boxes(trials, "Figure 6a. By receptive field", "network", {name: (name, PAPER) for name in by_field})
     means, shown = blank("Figure 6b. Against the baselines", "method"), [*by_field, *BASELINES]

@@ -43,4 +43,5 @@ def boxes(trials: Trials, title: str, across: str, runs: Mapping[str, tuple[str,
     figure = blank(title, across)
     for name, run in runs.items():
         figure.add_box(y=trials.slots(*run).tolist(), name=name, showlegend=False)
+    figure.update_yaxes(type="log")  # One swarm that drifts apart would flatten all the boxes.
     return figure
