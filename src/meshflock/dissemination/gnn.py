@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from meshflock.core.arrays import Ints, Singles
 from meshflock.core.bundled import MODELS
 from meshflock.core.compiled import compiled
 from meshflock.core.draws import mix, uniform
+from meshflock.core.errors import InputError
 from meshflock.core.inference import open_network
 from meshflock.dissemination.local import ANYONE, SILENT, LocalTables
 from meshflock.dissemination.observation import Graphs, content, observe
@@ -21,6 +23,8 @@ MODEL_VERSION = 1
 INPUTS = "own", "others", "parents"
 LEAST_ODDS, MOST_ODDS = -7.0, 5.0
 """Log odds of sending are kept between these, so that no two UAVs can wait for or drown each other for ever."""
+_ROUNDS_WHEN_DONE = 3  # of turns, that a UAV with everything waits; one that lacks something waits one
+_SHORTEST_LULL = 40  # in phases
 _GRAPHS_A_CALL = 64  # more would not fit the processor's cache
 
 Network = Callable[[Graphs], Singles]
@@ -76,11 +80,23 @@ class Learned:
         for start in range(0, len(deciding), _GRAPHS_A_CALL):
             some = deciding[start : start + _GRAPHS_A_CALL]
             addressees[uavs.searchsorted(some)] = self.decide(phase, tables, some).addressees
+        overdue = uavs.searchsorted(self._overdue(phase, tables, deciding))
+        addressees[overdue] = np.maximum(addressees[overdue], ANYONE)
         return addressees
+
+    def _overdue(self, phase: int, tables: LocalTables, uavs: Ints) -> Ints:
+        """After a long lull the network all but stops sending, so a UAV that has waited takes its turn by id."""
+        whose_turn = uavs[tables.ids[uavs] == phase // (1 + self.addresses) % tables.uavs]
+        own = tables.own[whose_turn]
+        waited = phase - np.maximum(own["sent_at"], own["gained_at"]).clip(0)
+        rounds = np.where(tables.held[whose_turn] < own["wanted"], 1, _ROUNDS_WHEN_DONE)
+        return np.asarray(whose_turn[waited >= rounds * max(tables.uavs, _SHORTEST_LULL)])
 
 
 def exported(model: bytes) -> Network:
     session = open_network(model)
+    if (session.get_modelmeta().version, *(each.name for each in session.get_inputs())) != (MODEL_VERSION, *INPUTS):
+        raise InputError(f"it is not a dissemination policy of version {MODEL_VERSION}")
     return lambda graphs: np.asarray(session.run(None, dict(zip(INPUTS, graphs, strict=False)))[0])
 
 
@@ -88,6 +104,14 @@ def exported(model: bytes) -> Network:
 def _shipped(name: str) -> Network:
     """Opened at the first decision: a mission with nothing to spread never needs it."""
     return exported((MODELS / "gnn" / f"{name}.onnx").read_bytes())
+
+
+def from_file(path: Path, addresses: bool = False) -> Learned:
+    """The policy of a model that `meshflock train dissemination` wrote."""
+    try:
+        return Learned(exported(path.read_bytes()), addresses)
+    except Exception as error:  # ONNX Runtime's errors have no base class of their own.
+        raise InputError(f"cannot use {path}: {error}. Give a policy.onnx that meshflock wrote.") from None
 
 
 def broadcasting(known: Knowledge) -> Learned:
