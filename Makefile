@@ -13,8 +13,9 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.installed
 	@.venv/bin/meshflock demo
 
+# More workers than two cores, since many tests wait for a flight in real time.
 test: lint
-	$(PIXI) run --as-is pytest
+	$(PIXI) run --as-is pytest --numprocesses 3 --dist worksteal
 
 lint: full
 	$(PIXI) run --as-is ruff check

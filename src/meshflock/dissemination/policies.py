@@ -34,6 +34,8 @@ def from_snapshot(known: Knowledge) -> Schedule:
         sending = shortened(gains, gossip(gains))
     else:
         sending = rehearsed(gains, known.packets, _REHEARSALS)
+        if known.packets == 1:  # Those who hold nothing are silent, so all can be given the first phase.
+            sending = np.vstack((np.ones(len(layout.rows), np.bool_), sending))
     return Schedule.of(layout, [np.flatnonzero(senders) for senders in sending])
 
 
