@@ -1,6 +1,7 @@
 """Installs pixi from conda-forge into the folder given, so that a user needs no conda tool first."""
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -12,3 +13,4 @@ async def install_pixi(prefix: str) -> None:
 
 
 asyncio.run(install_pixi(sys.argv[1]))
+os._exit(0)  # rattler's threads outlive the work, and sometimes crash an interpreter that is shutting down.
