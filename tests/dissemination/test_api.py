@@ -126,3 +126,9 @@ def test_a_swarm_too_large_to_search_gets_a_schedule_that_delivers():
 def test_bad_input_is_refused_with_its_cause(options, message):
     with pytest.raises(InputError, match=message):
         disseminate(formation(LINE), **{"holders": [0], "range_m": 150} | options)
+
+
+@pytest.mark.parametrize("holder", range(6))
+def test_a_lone_packet_leaves_its_holder_in_the_first_phase(holder):
+    line = formation(LINE)
+    assert disseminate(line, [line.ids[holder]], 120).phases[0] == [line.ids[holder]]
