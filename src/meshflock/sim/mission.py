@@ -5,9 +5,11 @@ import math
 import signal
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from types import FrameType
 
 from meshflock.agents.legs import learned_planner
 from meshflock.core.errors import BackendError, InputError
@@ -35,6 +37,12 @@ class Interrupted(KeyboardInterrupt):
         self.result = result
 
 
+def _is_compiling(frame: FrameType | None) -> bool:
+    """An exception in one of LLVM's callbacks crashes the process, so there a signal waits for the next sample."""
+    modules = (each.f_globals.get("__name__", "") for each, _ in traceback.walk_stack(frame))
+    return any(module.startswith(("numba.", "llvmlite.")) for module in modules)
+
+
 class _Interruption:
     """Remembers Ctrl-C or a request to terminate, because compiled code can swallow or disguise the exception."""
 
@@ -46,10 +54,10 @@ class _Interruption:
         if self.happened and self.flying:
             raise KeyboardInterrupt
 
-    def _handle(self, *_: object) -> None:
+    def _handle(self, _: int, frame: FrameType | None) -> None:
         before, self._signalled_at, self.happened = self._signalled_at, time.monotonic(), True
         # A launcher repeats the terminal's signal, which must not cut the clearing up short.
-        if self._signalled_at - before > _REPEAT_S:
+        if self._signalled_at - before > _REPEAT_S and not _is_compiling(frame):
             self.check()
 
     @contextlib.contextmanager
