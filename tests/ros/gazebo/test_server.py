@@ -39,7 +39,9 @@ def hovering(tmp_path, *arguments):
 
 def inside(server, *command):
     enter = ["nsenter", f"--target={server.pid}", "--user", "--net", "--preserve-credentials"]
-    return subprocess.run([*enter, *command], env=server.environ() | os.environ, capture_output=True, text=True).stdout
+    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}  # `gz` needs the environment's Ruby.
+    variables = server.environ() | os.environ | path
+    return subprocess.run([*enter, *command], env=variables, capture_output=True, text=True).stdout
 
 
 def test_gazebo_has_a_network_of_its_own_and_dies_with_its_caller(tmp_path):
