@@ -6,8 +6,8 @@ import pytest
 pytest.importorskip("pymavlink")
 
 from deploy.airfield import ORIGIN, Tower, sitl_in, wait_for
-from meshflock.deploy.frame import Frame
-from meshflock.deploy.sitl import Instance, built_in_physics, find_build
+from meshflock.deploy.px4.sitl import Instance, built_in_physics, find_build
+from meshflock.scenario.geodesy import Frame
 
 
 @pytest.fixture

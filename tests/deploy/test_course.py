@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from meshflock.core.guidance import Reference
-from meshflock.deploy.course import Course
-from meshflock.deploy.parameters import Limits
+from meshflock.deploy.px4.course import Course
+from meshflock.deploy.px4.parameters import Limits
 
 STILL = Reference(*np.zeros((3, 3)))
 START, TARGET = np.array([0.0, 0, 40]), np.array([10.0, 0, 10])

@@ -17,7 +17,7 @@ from deploy.stand_in import HOLD, LAND, OFFBOARD, RETURN
 from meshflock.core.errors import BackendError, InputError
 from meshflock.core.guidance import smoothing_s
 from meshflock.deploy.plant import open_px4
-from meshflock.deploy.tracking import SETTLING_S, TRACKING_ERROR_M
+from meshflock.deploy.px4.tracking import SETTLING_S, TRACKING_ERROR_M
 
 # A kilometre out, where PX4's sphere is metres from WGS84.
 FAR = np.array([900.0, -700.0, 0.0])
@@ -148,7 +148,7 @@ def test_a_stalled_simulator_is_waited_for_but_a_failsafe_is_not_undone(sitl):
         simulator.resume()
         assert not clock.mishaps
 
-        streamer = process_with("meshflock.deploy.flight")
+        streamer = process_with("meshflock.deploy.px4.flight")
         streamer.suspend()
         try:
             wait_for(lambda: vehicle.mode == HOLD)
@@ -173,7 +173,7 @@ def test_a_run_that_is_killed_still_ends_its_flight(running, ending, mode, insta
             left = descendants(run.pid)
             wait_for(lambda: tower.positions[0, 0] > 2)
             if mode == HOLD:
-                process_with("meshflock.deploy.flight").terminate()
+                process_with("meshflock.deploy.px4.flight").terminate()
         finally:
             run.send_signal(signal.SIGKILL)
     wait_for(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in left))

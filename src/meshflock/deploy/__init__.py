@@ -1,1 +1,1 @@
-"""Real vehicles: PX4 over MAVLink."""
+"""Real vehicles and real networks."""

@@ -17,8 +17,8 @@ from meshflock.core.arrays import Floats, Ints
 from meshflock.core.errors import BackendError, InputError, did_you_mean
 from meshflock.core.extras import require_extra
 from meshflock.core.wording import counted, listed
-from meshflock.deploy.orders import Entry, Manifest, Order, Report
-from meshflock.deploy.sitl import address_of, built_in_physics, find_build
+from meshflock.deploy.px4.orders import Entry, Manifest, Order, Report
+from meshflock.deploy.px4.sitl import address_of, built_in_physics, find_build
 from meshflock.deploy.transit import free_columns
 from meshflock.radio.channel import ChannelModel
 from meshflock.safety.checker import Rules
@@ -51,7 +51,7 @@ class Px4Plant:
         self._mishaps: dict[int, str] = {}
         self._told: set[int] = set()
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "meshflock.deploy.flight"],
+            [sys.executable, "-m", "meshflock.deploy.px4.flight"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # Python files in the user's folder must not shadow modules.
@@ -199,7 +199,7 @@ def _manifest(
     simulator: Simulator | None,
 ) -> Manifest:
     require_px4(scenario, sitl)
-    from meshflock.deploy.frame import Frame  # Needs the extra.
+    from meshflock.scenario.geodesy import Frame  # Needs the extra.
 
     settings, environments = scenario.settings.px4, simulator.environments if simulator else None
     if sitl and not simulator:

@@ -10,7 +10,7 @@ from meshflock.core.arrays import Floats
 from meshflock.core.compiled import compiled
 from meshflock.core.errors import InputError
 from meshflock.core.motion import lengths
-from meshflock.deploy.tracking import TRACKING_ERROR_M
+from meshflock.deploy.px4.tracking import TRACKING_ERROR_M
 from meshflock.safety.checker import Breach, Rules, breaches
 from meshflock.safety.geometry import at, closest_approach, minus, norm
 

@@ -34,6 +34,11 @@ class Kind(enum.IntEnum):
     PASSED = 12
     RELAYING = 13
     LAND = 14
+    INSTRUCTION = 15
+    TELEMETRY = 16
+    JOURNAL = 17
+    KEY = 18
+    PROBE = 19
 
 
 _KINDS = frozenset(Kind)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Discriminator, Field, Tag
 
 from meshflock.scenario.disseminate_settings import Disseminate
+from meshflock.scenario.failsafe_settings import Failsafes
 from meshflock.scenario.fields import (
     BitRate,
     Coordinate,
@@ -23,6 +24,7 @@ from meshflock.scenario.fields import (
 )
 from meshflock.scenario.forms import Grid, Listed, Scattered, form_of_formation
 from meshflock.scenario.limits import MAX_EVENT_S, MAX_TIME_LIMIT_S, MAX_UAVS
+from meshflock.scenario.link_settings import Link
 from meshflock.scenario.px4_settings import Px4
 from meshflock.scenario.relay_settings import Relay
 
@@ -153,3 +155,5 @@ class Settings(Section):
     safety: Safety = Safety()
     relay: Relay | None = None
     px4: Px4 = Px4()
+    link: Link = Link()
+    failsafes: Failsafes = Failsafes()

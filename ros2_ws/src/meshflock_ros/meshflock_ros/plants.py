@@ -31,7 +31,7 @@ def open_gazebo(world: Flyable, options: Options, timeout_s: float) -> AbstractC
 
 
 def px4_handling(scenario: Scenario) -> Handling:
-    from meshflock.deploy import tracking
+    from meshflock.deploy.px4 import tracking
 
     return Handling(tracking.TRACKING_ERROR_M, _lag_s(scenario) + tracking.SETTLING_S)
 

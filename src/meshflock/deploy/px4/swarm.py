@@ -13,11 +13,11 @@ from meshflock.core.errors import BackendError, MeshflockError
 from meshflock.core.guidance import Reference, along_route
 from meshflock.core.motion import lengths
 from meshflock.deploy import transit
-from meshflock.deploy.autopilot import PERIOD_S, Mode, until
-from meshflock.deploy.frame import Frame
-from meshflock.deploy.orders import Manifest
-from meshflock.deploy.vehicle import Vehicle
+from meshflock.deploy.px4.autopilot import PERIOD_S, Mode, until
+from meshflock.deploy.px4.orders import Manifest
+from meshflock.deploy.px4.vehicle import Vehicle
 from meshflock.scenario.airspace import ON_GROUND_M
+from meshflock.scenario.geodesy import Frame
 from meshflock.scenario.px4_settings import Ending
 
 # PX4 disarms a vehicle that stays on the ground, so one whose start is there waits this far above it.

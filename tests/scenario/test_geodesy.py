@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from meshflock.deploy.frame import Frame
+from meshflock.scenario.geodesy import Frame
 
 
 def test_distances_are_those_of_wgs84():

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from meshflock.core.errors import BackendError
-from meshflock.deploy.autopilot import Autopilot
+from meshflock.deploy.px4.autopilot import Autopilot
 
 # Each with its least and greatest safe value, and those in words.
 _FAILSAFES = {

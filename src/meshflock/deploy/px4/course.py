@@ -11,7 +11,7 @@ import numpy as np
 from meshflock.core.arrays import Floats
 from meshflock.core.guidance import ACCELERATION_M_S2, Guidance, Reference
 from meshflock.core.motion import lengths
-from meshflock.deploy.parameters import Limits
+from meshflock.deploy.px4.parameters import Limits
 
 _ONLY_ROW = np.zeros(1, np.int64)
 # The clock slows once the vehicle is this far behind, and stops at twice as far.

@@ -11,11 +11,11 @@ from meshflock.core.arrays import Floats
 from meshflock.core.errors import BackendError
 from meshflock.core.guidance import Reference
 from meshflock.core.motion import lengths
-from meshflock.deploy.autopilot import Autopilot, Mode, until
-from meshflock.deploy.course import Course
-from meshflock.deploy.link import Link
-from meshflock.deploy.parameters import Limits, checked_limits, configure_simulated
-from meshflock.deploy.sitl import Instance
+from meshflock.deploy.px4.autopilot import Autopilot, Mode, until
+from meshflock.deploy.px4.course import Course
+from meshflock.deploy.px4.link import Link
+from meshflock.deploy.px4.parameters import Limits, checked_limits, configure_simulated
+from meshflock.deploy.px4.sitl import Instance
 
 ARRIVED_M = 0.5
 _SILENCE_S = 5.0

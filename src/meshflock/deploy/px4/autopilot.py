@@ -16,7 +16,7 @@ from pymavlink.dialects.v20 import common as mavlink
 
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import BackendError
-from meshflock.deploy.link import OUR_SYSTEM, Link
+from meshflock.deploy.px4.link import OUR_SYSTEM, Link
 
 PERIOD_S = 0.05
 _REPEAT_S = 0.5

@@ -1,4 +1,4 @@
-"""`python -m meshflock.deploy.flight`: a process for the links, so that nothing in a mission delays a setpoint.
+"""`python -m meshflock.deploy.px4.flight`: a process for the links, so that nothing in a mission delays a setpoint.
 
 It reads a Manifest and then Orders. When its input closes, because the run has ended or been killed, it ends the
 flight as the manifest says. A request to terminate makes that a hold.
@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 
 from meshflock.core.errors import MeshflockError
-from meshflock.deploy.link import Link
-from meshflock.deploy.orders import Manifest, Order, Report
-from meshflock.deploy.sitl import Instance
-from meshflock.deploy.swarm import Swarm
-from meshflock.deploy.vehicle import Vehicle
+from meshflock.deploy.px4.link import Link
+from meshflock.deploy.px4.orders import Manifest, Order, Report
+from meshflock.deploy.px4.sitl import Instance
+from meshflock.deploy.px4.swarm import Swarm
+from meshflock.deploy.px4.vehicle import Vehicle
 
 _LONGEST_LINE = 1 << 24
 

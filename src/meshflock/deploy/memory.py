@@ -1,0 +1,36 @@
+"""The little that a deployed program must remember across a restart."""
+
+import os
+from pathlib import Path
+
+from meshflock.core.atomic import replacing
+
+
+class Memory:
+    """Named values, each written whole. With no folder they last as long as this object."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder
+        self._values: dict[str, bytes] = {}
+        self.unsaved: set[str] = set()
+        """Names whose last value the disk refused."""
+        if folder:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._values = {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
+
+    def read(self, name: str) -> bytes | None:
+        return self._values.get(name)
+
+    def write(self, name: str, value: bytes) -> None:
+        """Never raises: a full disk must not stop a flight."""
+        self._values[name] = value
+        if self._folder:
+            try:
+                with replacing(self._folder / name) as file:
+                    os.fchmod(file.fileno(), 0o600)
+                    file.write(value)
+                    file.flush()
+                    os.fsync(file.fileno())
+                self.unsaved.discard(name)
+            except OSError:
+                self.unsaved.add(name)

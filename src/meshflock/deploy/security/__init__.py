@@ -1,0 +1,1 @@
+"""Keys, and what makes a frame secret and sure."""
