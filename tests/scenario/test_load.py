@@ -90,6 +90,16 @@ def test_the_json_form_rebuilds_the_same_scenario_from_any_folder(load, text):
     assert plain(resolve(Settings.model_validate(written), Path("/absent"))) == plain(scenario)
 
 
+def test_the_origin_is_one_whichever_key_gives_it(load):
+    place = "{latitude_deg: 47, longitude_deg: 8, altitude_m: 400}"
+    scenario = load(f"{SWARM}origin: {place}")
+    assert scenario.origin.latitude_deg == 47
+    assert scenario.origin == scenario.settings.px4.origin
+    assert plain(load(f"{SWARM}px4: {{origin: {place}}}")) == plain(scenario)
+    with pytest.raises(InputError, match=r"line 3, px4\.origin: this differs"):
+        load(f"{SWARM}origin: {place}\npx4: {{origin: {place.replace('47', '46')}}}")
+
+
 def test_empty_sections_read_as_absent(load):
     empty = load(SWARM + "radio:\ndisseminate:\n  files:\nheal:\ndamage:\nsafety:\nrelay:\n")
     assert plain(empty) == plain(load(SWARM))

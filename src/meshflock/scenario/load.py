@@ -21,6 +21,7 @@ from meshflock.scenario.journey import Journey
 from meshflock.scenario.keys import SettingError, blame
 from meshflock.scenario.limits import MAX_DEVICES
 from meshflock.scenario.overrides import overridden
+from meshflock.scenario.px4_settings import Origin
 from meshflock.scenario.readers import read_formation
 from meshflock.scenario.relay_settings import Relay
 from meshflock.scenario.scenario import Scenario, Zones
@@ -60,7 +61,7 @@ def resolve(settings: Settings, folder: Path) -> Scenario:
     The result's own `settings` are complete: they resolve to the same Scenario from any folder.
     """
     _require_methods(settings)
-    swarm = settings.swarm
+    swarm, origin = settings.swarm, _origin(settings)
     with blame("swarm", "formation"):
         formation = _formation(settings, folder)
     with blame("swarm", "formation" if swarm.separation_m is None else "separation_m"):
@@ -85,6 +86,8 @@ def resolve(settings: Settings, folder: Path) -> Scenario:
         settings,
         name=name,
         time_limit_s=time_limit_s,
+        origin=origin,
+        px4=_with(settings.px4, origin=origin),
         swarm=_with(swarm, formation=_listed(formation), separation_m=separation_m, takeoff_m=takeoff_m),
         disseminate=_with(settings.disseminate, files=tuple(entries)),
         heal=_with(settings.heal, margin_m=margin_m),
@@ -124,6 +127,12 @@ def _require_methods(settings: Settings) -> None:
     if settings.relay:
         with blame("relay", "planner"):
             plugins.require("relay_planners", settings.relay.planner)
+
+
+def _origin(settings: Settings) -> Origin | None:
+    if settings.origin and settings.px4.origin and settings.origin != settings.px4.origin:
+        raise SettingError(("px4", "origin"), "this differs from the scenario's `origin`. Keep only that one.")
+    return settings.origin or settings.px4.origin
 
 
 def _zones(settings: Settings, formation: Formation, journey: Journey) -> Zones:

@@ -8,6 +8,7 @@ from meshflock.core.arrays import Floats
 from meshflock.scenario.fleet import Fleet
 from meshflock.scenario.formation import Formation
 from meshflock.scenario.journey import Journey
+from meshflock.scenario.px4_settings import Origin
 from meshflock.scenario.settings import FaultKind, Settings
 
 Polygon = tuple[tuple[float, float], ...]
@@ -69,6 +70,11 @@ class Scenario:
     floor_m: float
     ceiling_m: float
     time_limit_s: float
+
+    @property
+    def origin(self) -> Origin | None:
+        """Where on Earth (0, 0, 0) is, if the scenario or one of its files says."""
+        return self.settings.px4.origin
 
     @property
     def vehicle_ids(self) -> tuple[str, ...]:

@@ -25,7 +25,7 @@ from meshflock.scenario.fields import (
 from meshflock.scenario.forms import Grid, Listed, Scattered, form_of_formation
 from meshflock.scenario.limits import MAX_EVENT_S, MAX_TIME_LIMIT_S, MAX_UAVS
 from meshflock.scenario.link_settings import Link
-from meshflock.scenario.px4_settings import Px4
+from meshflock.scenario.px4_settings import Origin, Px4
 from meshflock.scenario.relay_settings import Relay
 
 Corners = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Field(max_length=1000)]
@@ -146,6 +146,8 @@ class Settings(Section):
     """Simulated time. By default an hour after the last scheduled event."""
     stay_s: Time = 0.0
     """The run lasts at least this long, for a user who wants to command it."""
+    origin: Origin | None = None
+    """Where on Earth (0, 0, 0) is."""
     swarm: Swarm
     radio: Radio = Radio()
     disseminate: Disseminate = Disseminate()
