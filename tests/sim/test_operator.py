@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from meshflock.agents.operator import Command
+from meshflock.agents.operator import Command, Wishes
 from meshflock.core.errors import InputError
 from meshflock.sim.host import Host
 from meshflock.sim.mission import Result
@@ -93,3 +93,13 @@ def test_a_swarm_on_a_route_cannot_hold_but_lands():
     result, refusals = commanded(mission, {4: HOLD, 5: LAND})
     require_landed(result)
     assert "route" in refusals[4]
+
+
+def test_a_hold_stops_the_flight_even_if_the_station_restarts_before_it_has_said_so():
+    restart = {"at_s": 8.05, "kind": "station_restart"}
+    mission = scenario(chain(8), damage=GAP, faults=[restart], stay_s=30)
+    wishes = Wishes(8, [])
+    wishes.mode = "hold"
+    assert Wishes(8, [record.data for record in wishes.new_records()]).stop
+    result, _ = commanded(mission, {8: HOLD, 30: RESUME})
+    assert np.ptp(between(result, 11, 30), axis=0).max() == 0

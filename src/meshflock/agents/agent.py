@@ -29,6 +29,8 @@ class Job(NamedTuple):
     work: Callable[[], Any]
     takes_s: float = JOB_S
     """In lock step."""
+    punctual: bool = False
+    """Whether it must end after just that time on a wall clock too, and so runs in the loop."""
 
 
 class Record(NamedTuple):

@@ -111,7 +111,9 @@ class Averaging:
             self._inbox = _Inbox(site, len(self._nodes), number)
         if number < site.settings.rounds:
             if phase == 0:
-                out.jobs.append(Job((self._nodes, number), partial(self.learner.step, number)))
+                out.jobs.append(
+                    Job((self._nodes, number), partial(self.learner.step, number), punctual=not self._carries)
+                )
             elif phase == site.reports_at:
                 self._send_reports(out)
             until = site.reports_at if phase < site.reports_at else site.round_phases

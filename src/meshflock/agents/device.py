@@ -11,8 +11,8 @@ _SHOWINGS = 25
 
 
 class Devices:
-    def __init__(self, site: RelaySite, nodes: range) -> None:
-        self._site, self._nodes, self._averaging = site, nodes, Averaging(site, nodes)
+    def __init__(self, site: RelaySite, nodes: range, phase: int = 0) -> None:
+        self._site, self._nodes, self._averaging = site, nodes, Averaging(site, nodes, phase)
 
     def step(self, inputs: Inputs) -> Outputs:
         out, rounds, done = Outputs(), self._site.settings.rounds, inputs.phase // self._site.round_phases

@@ -32,7 +32,7 @@ class Wishes:
         """Of the frame that tells the vehicles to land, once it is due."""
         self.moves: dict[int, Floats] = {}
         """By row, until the order that flies them starts."""
-        self.stop = False
+        self.stop = self.mode in ("hold", "step aside")
         """Whether the flight that is under way is to be stopped."""
         self.placed: set[int] = set()
         """Rows that healing leaves where the operator put them."""

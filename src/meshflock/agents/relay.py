@@ -26,13 +26,15 @@ class RelayUav:
         self.setpoint = to_metres(at.centimetres)
         self._averaging = Averaging(site, range(at.row, at.row + 1), phase) if site.mass else None
         self._descent = Descent(range(at.row, at.row + 1))
-        self._tuned = at.row in site.relays
+        self._tuned, self._aimed = at.row in site.relays, False
 
     def step(self, inputs: Inputs) -> Outputs:
         phase, briefing, site, node = inputs.phase, self._briefing, self._site, self._node
         first_turn = (3 * (node // briefing.ground.slots) + 2) * briefing.ground.turn
         since_heartbeat = (phase - first_turn) % briefing.heartbeat
         out = Outputs(wake=phase - since_heartbeat + briefing.heartbeat)
+        if not self._aimed:
+            self._aimed, out.setpoints = True, self.setpoint
         slot = self._listen(inputs, out)
         if since_heartbeat == 0:
             slot = node % briefing.ground.slots

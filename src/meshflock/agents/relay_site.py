@@ -121,13 +121,13 @@ class RelaySite:
 
     @cached_property
     def reports_at(self) -> int:
-        model_bytes = self.chunks * (OVERHEAD + CHUNK_HEAD.size) + 4 * len(self.task.first)
-        return self.models_at + self._both_hops(model_bytes, len(self.relays) if self.mass else 0)
+        """Models and reports share the round's idle time, since a real network delivers both a little late."""
+        models, reports = self._airtimes
+        return (self.models_at + models + self.round_phases - reports) // 2
 
     @cached_property
     def round_phases(self) -> int:
-        reports = self._both_hops(REPORT_COPIES * (OVERHEAD + report_bytes(len(self.devices))), len(self.relays))
-        return max(self.reports_at + reports, self.briefing.phases(SHORTEST_ROUND_S))
+        return max(self.models_at + sum(self._airtimes), self.briefing.phases(SHORTEST_ROUND_S))
 
     @property
     def round_s(self) -> float:
@@ -144,6 +144,14 @@ class RelaySite:
 
     def next_departure(self, phase: int) -> int:
         return phase + 1 + (self.models_at - phase - 1) % self.round_phases
+
+    @property
+    def _airtimes(self) -> tuple[int, int]:
+        """Of a round's models and of its reports, in phases."""
+        model_bytes = self.chunks * (OVERHEAD + CHUNK_HEAD.size) + 4 * len(self.task.first)
+        reports_bytes = REPORT_COPIES * (OVERHEAD + report_bytes(len(self.devices)))
+        models = self._both_hops(model_bytes, len(self.relays) if self.mass else 0)
+        return models, self._both_hops(reports_bytes, len(self.relays))
 
     def _both_hops(self, bytes_each: int, relays_sending: int) -> int:
         """In phases, with room for every relay to repeat every device."""

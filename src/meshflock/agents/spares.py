@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from meshflock.agents.agent import Event, Inputs, Outputs
+from meshflock.agents.briefing import Briefing
 from meshflock.agents.learning_frames import Waypoint, decode_waypoints
 from meshflock.agents.relay import RelayUav, recorded_waypoints, waypoint_record
 from meshflock.agents.relay_site import RelaySite
-from meshflock.agents.snapshot import RESOLUTION_M, to_metres
+from meshflock.agents.snapshot import to_metres
 from meshflock.agents.standing import Standing
 from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.core.motion import lengths
@@ -36,7 +37,7 @@ class Spares:
             row, uav = waypoint.row, waypoint.row - self._rows.start
             if self._site and waypoint.number == 1 and row not in self.relays and uav in hearers:
                 standing = next(standing for standing, members in cohorts if members[row])
-                if self._is_free(standing, waypoint, inputs, self._site.briefing.radio.beacon_every):
+                if self._is_free(standing, waypoint, inputs, self._site.briefing):
                     self.relays[row] = RelayUav(self._site, waypoint, inputs.phase)
                     out.records.append(waypoint_record(row, waypoint))
                     out.events.append(Event("spare", row, {}))
@@ -57,8 +58,8 @@ class Spares:
             for row, relay in self.relays.items():
                 out.setpoints[row - self._rows.start] = relay.setpoint[0]
 
-    def _is_free(self, standing: Standing, waypoint: Waypoint, inputs: Inputs, beacon_every: int) -> bool:
+    def _is_free(self, standing: Standing, waypoint: Waypoint, inputs: Inputs, briefing: Briefing) -> bool:
         uav, period = waypoint.row - self._rows.start, standing.schedules.beacons.period
-        quiet = inputs.phase - self.busy_at[uav] > QUIET_BEACONS * period * beacon_every
-        there = lengths(inputs.positions[uav] - to_metres(waypoint.centimetres))[0] <= RESOLUTION_M
+        quiet = inputs.phase - self.busy_at[uav] > QUIET_BEACONS * period * briefing.radio.beacon_every
+        there = lengths(inputs.positions[uav] - to_metres(waypoint.centimetres))[0] <= briefing.in_place_m
         return bool(quiet and there and standing.offer is None and inputs.phase >= standing.still_from)

@@ -36,6 +36,10 @@ class Station:
         self._desk = Desk(briefing, self._wishes, self._commander, self._pilot)
         self._picture: dict[str, object] = {}
 
+    @property
+    def holding(self) -> bool:
+        return self._wishes.holding
+
     def command(self, command: Command) -> None:
         """Takes effect in the next step. Raises InputError if it is refused."""
         self._desk.take(command)

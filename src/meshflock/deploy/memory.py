@@ -1,5 +1,6 @@
 """The little that a deployed program must remember across a restart."""
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -20,6 +21,12 @@ class Memory:
 
     def read(self, name: str) -> bytes | None:
         return self._values.get(name)
+
+    def spoil(self, name: str) -> None:
+        """Keep a restart from reading a value that is out of date."""
+        if self._folder:
+            with contextlib.suppress(OSError):
+                (self._folder / name).unlink()
 
     def write(self, name: str, value: bytes) -> None:
         """Never raises: a full disk must not stop a flight."""
