@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from meshflock.cli.apps import bench
-from meshflock.cli.common import AsJson, Out, Overwrite, Seed
+from meshflock.cli.common import AsJson, Out, Overwrite, Seed, new_folder
 from meshflock.core.errors import InputError
 
 
@@ -45,3 +45,28 @@ def inference(
     from meshflock.experiments.inference import study_inference
 
     run_study("inference", partial(study_inference, missions, uavs, loss, seed), out, overwrite, as_json)
+
+
+@bench.command()
+def broadcast(
+    sizes: Annotated[
+        list[int] | None,
+        typer.Option("--size", metavar="N", min=2, max=1000, help="A swarm size; repeat it.", show_default="50, 200"),
+    ] = None,
+    seconds: Annotated[int, typer.Option(metavar="S", min=1, max=600, help="Simulated, outside the missions.")] = 10,
+    repeats: Annotated[int, typer.Option(metavar="N", min=1, help="Runs of each workload.")] = 3,
+    workloads: Annotated[
+        bool, typer.Option("--workloads", help="Also write every position and frame to workloads.json.")
+    ] = False,
+    seed: Seed = 0,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Time broadcast workloads that other simulators can be given too."""
+    from meshflock.cli.studies import run_study
+    from meshflock.experiments.broadcast import WORKLOADS, study_broadcast
+
+    out = out or new_folder("bench-broadcast")
+    work = partial(study_broadcast, sizes or (50, 200), seconds, repeats, seed, out / WORKLOADS if workloads else None)
+    run_study("broadcast", work, out, overwrite, as_json, WORKLOADS)

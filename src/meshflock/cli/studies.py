@@ -51,10 +51,12 @@ def _as_text(table: Table) -> str:
     return f"{table.title}\n\n{captured.get().strip()}\n\n{table.method}".strip() + "\n"
 
 
-def run_study(name: str, work: Callable[[Progress], Study], out: Path | None, overwrite: bool, as_json: bool) -> None:
-    """Do the work, write its page and JSON, and print its tables."""
+def run_study(
+    name: str, work: Callable[[Progress], Study], out: Path | None, overwrite: bool, as_json: bool, *files: str
+) -> None:
+    """Do the work, write its page and JSON, and print its tables. `files` are those that the work may write."""
     out = out or new_folder(f"bench-{name}")
-    with claimed(out, (RESULTS, PAGE), overwrite), progress_bars() as progress:
+    with claimed(out, (RESULTS, PAGE, *files), overwrite), progress_bars() as progress:
         study = work(progress)
         study.write(out)
     finish(as_json, study.as_json(), [*map(_as_text, study.tables), f"Page: {(out / PAGE).resolve()}"])

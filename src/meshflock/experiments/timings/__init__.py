@@ -1,0 +1,1 @@
+"""The parts of `meshflock bench`: each feature beside a limit that is measured in the same run."""
