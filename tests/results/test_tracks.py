@@ -3,7 +3,7 @@ import io
 
 import numpy as np
 
-from meshflock.results.tracks import write_tracks
+from meshflock.results.tracks import as_text, write_tracks
 from results.made_up import made_up
 
 
@@ -28,6 +28,10 @@ def test_only_formulas_are_escaped():
     formulas = ("=1+1", "-1+1", "+A1", "@SUM(A1)", " =1", "'=1+1")
     recording, _ = made_up(plain + formulas, duration=0, relay=False)
     assert [row[1] for row in table(recording)[1:]] == [*plain, *(f"'{name}" for name in formulas)]
+
+
+def test_a_formula_after_a_semicolon_is_escaped_too():
+    assert [as_text(name) for name in ("a;b", "a;=1", "a;'=1")] == ["a;b", "a;'=1", "a;''=1"]
 
 
 def test_rows_end_when_the_last_uav_is_lost():

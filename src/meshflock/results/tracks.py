@@ -9,8 +9,8 @@ import numpy as np
 
 from meshflock.results.recording import Recording
 
-# Leading apostrophes count too, so that an escaped id never equals another id.
-_FORMULA = re.compile(r"['\s]*[=+\-@]")
+# Some spreadsheets also start a cell after a semicolon. Apostrophes count, so that no escaped id equals another id.
+_BEFORE_FORMULA = re.compile(r"""(?:^|(?<=;))(?=['"\s]*[=+\-@])""")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 
 
@@ -29,8 +29,12 @@ def write_tracks(file: BinaryIO, recording: Recording) -> None:
         file.write(time.join(["", *lines[sample.alive]]).encode())
 
 
+def as_text(text: str) -> str:
+    """With an apostrophe before whatever a spreadsheet would run as a formula."""
+    return text if _NUMBER.fullmatch(text) else _BEFORE_FORMULA.sub("'", text)
+
+
 def _id_cell(name: str) -> str:
-    """The id as a CSV field that no spreadsheet runs as a formula."""
     cell = io.StringIO()
-    csv.writer(cell).writerow([f"'{name}" if _FORMULA.match(name) and not _NUMBER.fullmatch(name) else name])
+    csv.writer(cell).writerow([as_text(name)])
     return cell.getvalue().removesuffix("\r\n")

@@ -1,5 +1,6 @@
 """Seeded cases of a connected formation that a strike has split, for training and for benchmarks."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -47,14 +48,28 @@ def split_case(arena: Arena, damage: Damage, losses: int, seed: int, purpose: Pu
     Scattered damage takes UAVs at random, and a crater those nearest to a random point of the ground. Strikes that
     leave the survivors connected are drawn again.
     """
+
+    def drawn(key: int) -> Floats:
+        heights = (0.0, arena.height_m)
+        return scattered(arena.uavs, arena.side_m, heights, arena.range_m, key, arena.separation_m).positions
+
+    return _split(drawn, arena, damage, losses, stream(seed, f"{purpose}/{damage}/{arena.uavs}/{losses}"))
+
+
+def split_formation(positions: Floats, range_m: float, damage: Damage, losses: int, seed: int) -> Case:
+    """As `split_case`, but for a given formation. Craters fall on the least square that holds it."""
+    level = positions - positions.min(axis=0)
+    arena = Arena(len(positions), float(level[:, :2].max()), range_m=range_m)
+    return Case(positions, _split(lambda _: level, arena, damage, losses, stream(seed, f"{damage}/{losses}")).lost)
+
+
+def _split(formation: Callable[[int], Floats], arena: Arena, damage: Damage, losses: int, key: int) -> Case:
     if not 1 <= losses <= arena.uavs - 2:
         raise InputError(f"{arena.uavs} UAVs cannot be split by losing {losses}. Lose at least one, and leave two.")
-    key = stream(seed, f"{purpose}/{damage}/{arena.uavs}/{losses}")
     for strike in range(_STRIKES):
         drawn = mix(key, strike)
         if strike % _STRIKES_PER_FORMATION == 0:
-            heights = (0.0, arena.height_m)
-            positions = scattered(arena.uavs, arena.side_m, heights, arena.range_m, drawn, arena.separation_m).positions
+            positions = formation(drawn)
         if damage == "crater":
             safety = lengths((positions - arena.side_m * uniforms(drawn, 3)) * [1.0, 1.0, 0.0])
         else:

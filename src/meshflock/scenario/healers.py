@@ -14,6 +14,7 @@ def require_planner(name: str) -> None:
     if name in BASELINES:
         raise InputError(
             f"{name!r} is a baseline. It needs live positions and keeps no safety rule, so it runs only in "
-            f"`meshflock heal` and `meshflock bench`. Choose from: {', '.join(plugins.names('healing_planners'))}."
+            "`meshflock heal`, `meshflock bench` and a sweep's `heal`. "
+            f"Choose from: {', '.join(plugins.names('healing_planners'))}."
         )
     plugins.require("healing_planners", name)

@@ -1,5 +1,6 @@
 """Key paths such as `damage[0].lost`, and errors that know which key is at fault."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +11,13 @@ Keys = tuple[str | int, ...]
 
 def key_path(keys: Keys) -> str:
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).removeprefix(".")
+
+
+def parse_keys(path: str) -> Keys:
+    """The inverse of `key_path`. It is empty for text that is no path."""
+    if not re.fullmatch(r"[^.\[\]]+(\.[^.\[\]]+|\[[0-9]{1,9}\])*", path.strip()):
+        return ()
+    return tuple(name or int(index) for name, index in re.findall(r"([^.\[\]]+)|\[([0-9]+)\]", path.strip()))
 
 
 class SettingError(InputError):

@@ -77,6 +77,11 @@ class Scenario:
         return self.settings.px4.origin
 
     @property
+    def drawn_zones(self) -> Zones:
+        """The fence and the no-fly zones as the user gave them, in metres."""
+        return Zones(self.settings.safety.fence, self.settings.safety.no_fly)
+
+    @property
     def vehicle_ids(self) -> tuple[str, ...]:
         """The swarm's ids, then those of any relays."""
         relay = self.settings.relay

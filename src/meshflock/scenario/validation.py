@@ -1,13 +1,16 @@
 """Validates written settings, and words pydantic's errors for someone who is editing YAML."""
 
 import reprlib
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from meshflock.scenario.fields import Section
 from meshflock.scenario.keys import SettingError
 from meshflock.scenario.settings import Settings
+
+Model = TypeVar("Model", bound=Section)
 
 # Below these keys pydantic adds the name of the chosen form, which the user never wrote.
 _UNIONS = (("swarm", "formation"), ("relay", "devices"))
@@ -27,9 +30,13 @@ _EXPECTED = {
 
 
 def validate(written: dict[str, Any]) -> Settings:
+    return validate_as(Settings, written)
+
+
+def validate_as(model: type[Model], written: dict[str, Any]) -> Model:
     """Raises SettingError for the first wrong value."""
     try:
-        return Settings.model_validate(written)
+        return model.model_validate(written)
     except ValidationError as errors:
         error = errors.errors()[0]
     keys = error["loc"]
