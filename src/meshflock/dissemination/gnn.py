@@ -1,4 +1,4 @@
-"""The trained graph network as a policy. It runs through ONNX Runtime, so it needs no PyTorch."""
+"""A trained network as a policy. It runs through ONNX Runtime, so it needs no PyTorch."""
 
 import functools
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from onnxruntime import InferenceSession
 
 from meshflock.core.arrays import Ints, Singles
 from meshflock.core.bundled import MODELS
@@ -15,12 +16,15 @@ from meshflock.core.draws import mix, uniform
 from meshflock.core.errors import InputError
 from meshflock.core.inference import open_network
 from meshflock.dissemination.local import ANYONE, SILENT, LocalTables
-from meshflock.dissemination.observation import Graphs, content, observe
+from meshflock.dissemination.observation import OWN_FEATURES, ROW_NAMES, Graphs, Padded, content, observe
 from meshflock.dissemination.policy import Knowledge
 
 MODEL_VERSION = 1
 """Of the features that a network reads and the logits that it gives."""
 INPUTS = "own", "others", "parents"
+METHOD_KEY = "method"
+"""Under which an export names the plug-in whose network it is."""
+SHIPPED = {name: MODELS / "gnn" / f"{name}.onnx" for name in ("gnn", "gnn-paper")}
 LEAST_ODDS, MOST_ODDS = -7.0, 5.0
 """Log odds of sending are kept between these, so that no two UAVs can wait for or drown each other for ever."""
 _ROUNDS_WHEN_DONE = 3  # of turns, that a UAV with everything waits; one that lacks something waits one
@@ -93,25 +97,51 @@ class Learned:
         return np.asarray(whose_turn[waited >= rounds * max(tables.uavs, _SHORTEST_LULL)])
 
 
-def exported(model: bytes) -> Network:
-    session = open_network(model)
-    if (session.get_modelmeta().version, *(each.name for each in session.get_inputs())) != (MODEL_VERSION, *INPUTS):
+def _network(session: InferenceSession) -> Network:
+    inputs = tuple(each.name for each in session.get_inputs())
+    if session.get_modelmeta().version != MODEL_VERSION or inputs not in (INPUTS, Padded._fields):
         raise InputError(f"it is not a dissemination policy of version {MODEL_VERSION}")
-    return lambda graphs: np.asarray(session.run(None, dict(zip(INPUTS, graphs, strict=False)))[0])
+
+    def network(graphs: Graphs) -> Singles:
+        given = graphs if inputs == INPUTS else Padded.of(graphs)
+        return np.asarray(session.run(None, dict(zip(inputs, given, strict=False)))[0])
+
+    return network
+
+
+def exported(model: bytes) -> Network:
+    return _network(open_network(model))
 
 
 @functools.cache
 def _shipped(name: str) -> Network:
     """Opened at the first decision: a mission with nothing to spread never needs it."""
-    return exported((MODELS / "gnn" / f"{name}.onnx").read_bytes())
+    return exported(SHIPPED[name].read_bytes())
+
+
+def read_trained(path: Path) -> tuple[str, Learned]:
+    """The method that a policy.onnx was trained as, and its policy. ONNX is data, so reading it runs no code."""
+    own, other = np.zeros((1, OWN_FEATURES), np.float32), np.zeros((1, len(ROW_NAMES)), np.float32)
+    try:
+        session = open_network(path.read_bytes())
+        network = _network(session)
+        addresses = len(network(Graphs(own, other, *np.array([[0], [1], [0]])))) > 1
+    except Exception as error:  # ONNX Runtime's errors have no base class of their own.
+        cause = error.strerror if isinstance(error, OSError) else str(error).rpartition(" : ")[2].rstrip(".\n")
+        raise InputError(f"cannot use {path}: {cause}. Give a policy.onnx that meshflock wrote.") from None
+
+    def finite(graphs: Graphs) -> Singles:
+        if not np.isfinite(logits := network(graphs)).all():
+            raise InputError(f"the network in {path} returned a number that is not finite. Mend it, and train again.")
+        return logits
+
+    name = session.get_modelmeta().custom_metadata_map.get(METHOD_KEY, "gnn-paper" if addresses else "gnn")
+    return name, Learned(finite, addresses)
 
 
 def from_file(path: Path, addresses: bool = False) -> Learned:
     """The policy of a model that `meshflock train dissemination` wrote."""
-    try:
-        return Learned(exported(path.read_bytes()), addresses)
-    except Exception as error:  # ONNX Runtime's errors have no base class of their own.
-        raise InputError(f"cannot use {path}: {error}. Give a policy.onnx that meshflock wrote.") from None
+    return Learned(read_trained(path)[1].network, addresses)
 
 
 def broadcasting(known: Knowledge) -> Learned:

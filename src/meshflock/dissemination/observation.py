@@ -77,6 +77,7 @@ _ROW = {
 }
 _EDGE = {"length": _AS_IS, "direct": _AS_IS, "since the last link": _fading(16)}
 
+OWN_NAMES, ROW_NAMES = tuple(_OWN), (*_ROW, *_EDGE)
 OWN_FEATURES, ROW_FEATURES, EDGE_FEATURES = len(_OWN), len(_ROW), len(_EDGE)
 SHARE_HELD, OPENING, OWN_TURN = map(list(_OWN).index, ("share held", "opening", "own turn"))
 IN_RANGE = list(_ROW).index("in range")
@@ -101,6 +102,28 @@ class Graphs(NamedTuple):
     """How many other rows each graph has."""
     ids: Ints
     """The UAV of each other row."""
+
+
+class Padded(NamedTuple):
+    """The same tables at one size: a line for each UAV, with a place for each other row. Spare places hold 0."""
+
+    own: Singles
+    rows: Singles
+    present: Bools
+    parents: Ints
+    """The place that each row's edge leads to, counted from 1; 0 for the UAV's own row."""
+
+    @classmethod
+    def of(cls, graphs: Graphs) -> "Padded":
+        counts, first = graphs.counts, len(graphs.own)
+        present = np.arange(TABLE_ROWS - 1) < counts[:, None]
+        rows, parents = (
+            np.zeros((*present.shape, graphs.others.shape[1]), np.float32),
+            np.zeros(present.shape, np.int64),
+        )
+        rows[present] = graphs.others
+        parents[present] = np.maximum(graphs.parents - first - (counts.cumsum() - counts).repeat(counts) + 1, 0)
+        return cls(graphs.own, rows, present, parents)
 
 
 @compiled

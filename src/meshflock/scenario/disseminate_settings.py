@@ -22,3 +22,5 @@ class Disseminate(Section):
     files: Annotated[tuple[File, ...], Field(max_length=MAX_FILES)] = ()
     method: str = "schedule"
     """The policy that decides who sends. Until there is a snapshot, `gnn` stands in for one that needs it."""
+    weights: FilePath | None = None
+    """A policy.onnx that `meshflock train dissemination` wrote for this method. By default those that come with it."""

@@ -1,17 +1,18 @@
 """AdDiff-GT as a healing planner. Only the station's half imports PyTorch, and only when there is work to do."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from meshflock.core.arrays import Floats, Singles
 from meshflock.core.bundled import MODELS
+from meshflock.core.errors import InputError
 from meshflock.core.extras import require_training
 from meshflock.healing.addiff import broadcast
 from meshflock.healing.addiff.graph import hybrid_graph
-from meshflock.healing.addiff.library import Library, open_library
+from meshflock.healing.addiff.library import NETWORK, STARTS, Library, open_library
 from meshflock.healing.addiff.schedule import FROM_META, FROM_SCRATCH, Schedule
 from meshflock.healing.addiff.survivors import can_improve, survivors_of
 from meshflock.healing.problem import Problem
@@ -28,9 +29,19 @@ class AdDiffGT:
     folder: Path | None = None
     """Of the library. By default the one that the environment names, or else the one that comes with meshflock."""
 
+    def with_weights(self, path: Path) -> "AdDiffGT":
+        if not path.is_dir():
+            raise InputError(f"{path} is not a folder. Give the --out of `meshflock train healing`.")
+        open_library(path)
+        return replace(self, folder=path)
+
+    def weights(self) -> tuple[Path, list[Path]]:
+        folder = self.folder or Path(os.environ.get(LIBRARY_VARIABLE) or MODELS / "addiff-gt")
+        return folder, [folder / STARTS, folder / NETWORK]
+
     @property
     def library(self) -> Library:
-        return open_library(self.folder or Path(os.environ.get(LIBRARY_VARIABLE) or MODELS / "addiff-gt"))
+        return open_library(self.weights()[0])
 
     def start(self, problem: Problem) -> Singles:
         return self.library.start(int((~problem.lost).sum())) if self.meta_learned else self.library.untrained
