@@ -53,10 +53,10 @@ class RelayAirspace:
     def of(cls, scenario: Scenario, swarm_rules: Rules) -> "RelayAirspace":
         assert scenario.devices
         lowest, highest = relay_band(scenario.settings, scenario.devices, scenario.separation_m, scenario.floor_m)
-        rules, safety = replace(swarm_rules, floor_m=lowest, ceiling_m=highest), scenario.settings.safety
+        rules, drawn = replace(swarm_rules, floor_m=lowest, ceiling_m=highest), scenario.drawn_zones
         # Otherwise the swarm's zones serve, which leave room for the position error of a spare.
         travels = scenario.journey.moves
-        rules = replace(rules, fence=safety.fence, no_fly=safety.no_fly) if travels else rules
+        rules = replace(rules, fence=drawn.fence, no_fly=drawn.no_fly) if travels else rules
         centre = np.append(scenario.devices.positions[:, :2].mean(axis=0), lowest)
         return cls(rules, travels, centre, Obstacles(radius_m=rules.separation_m))
 
