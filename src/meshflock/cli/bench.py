@@ -7,7 +7,8 @@ import typer
 
 from meshflock.cli.apps import bench
 from meshflock.cli.common import AsJson, Out, Overwrite, Seed, new_folder
-from meshflock.core.errors import InputError
+from meshflock.core.errors import BackendError, InputError
+from meshflock.experiments.timings import PARTS
 
 
 @bench.callback(invoke_without_command=True)
@@ -15,6 +16,10 @@ def speed(
     context: typer.Context,
     repeats: Annotated[int, typer.Option(metavar="N", min=1, help="Runs of each feature.")] = 3,
     small: Annotated[bool, typer.Option("--small", help="Leave the large inputs out.")] = False,
+    parts: Annotated[
+        list[str] | None,
+        typer.Option("--part", metavar="NAME", help=f"One of {', '.join(PARTS)}; repeat it.", show_default="all"),
+    ] = None,
     seed: Seed = 0,
     out: Out = None,
     overwrite: Overwrite = False,
@@ -23,10 +28,13 @@ def speed(
     """Time each feature through Python, the command line and ROS; or, with a command, compare methods."""
     if context.invoked_subcommand is None:
         from meshflock.cli.studies import run_study
-        from meshflock.experiments.speed import time_features
+        from meshflock.experiments.speed import FAILED, require_parts, time_features
 
-        run_study("speed", partial(time_features, repeats, not small, seed), out, overwrite, as_json)
-    elif (repeats, small, seed, out, overwrite, as_json) != (3, False, 0, None, False, False):
+        require_parts(parts := parts or list(PARTS))
+        work = partial(time_features, repeats, not small, seed, parts=parts)
+        if run_study("speed", work, out, overwrite, as_json).tables[-1].title == FAILED:
+            raise BackendError("some features failed. The last table says why.")
+    elif parts or (repeats, small, seed, out, overwrite, as_json) != (3, False, 0, None, False, False):
         raise InputError(f"options before {context.invoked_subcommand!r} would be ignored. Put them after it.")
 
 

@@ -53,10 +53,11 @@ def _as_text(table: Table) -> str:
 
 def run_study(
     name: str, work: Callable[[Progress], Study], out: Path | None, overwrite: bool, as_json: bool, *files: str
-) -> None:
+) -> Study:
     """Do the work, write its page and JSON, and print its tables. `files` are those that the work may write."""
     out = out or new_folder(f"bench-{name}")
     with claimed(out, (RESULTS, PAGE, *files), overwrite), progress_bars() as progress:
         study = work(progress)
         study.write(out)
     finish(as_json, study.as_json(), [*map(_as_text, study.tables), f"Page: {(out / PAGE).resolve()}"])
+    return study

@@ -4,14 +4,13 @@ import json
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from meshflock.core.arrays import Bools, Floats, Ints
+from meshflock.core.arrays import Bools, Ints
 from meshflock.core.atomic import replacing
 from meshflock.core.draws import stream
 from meshflock.core.errors import BackendError
@@ -19,28 +18,20 @@ from meshflock.core.progress import Progress, silent
 from meshflock.core.stopwatch import Stopwatch
 from meshflock.experiments.study import Study, Table
 from meshflock.experiments.timings.inputs import RANGE_M, scenario_file
+from meshflock.experiments.timings.tap import Offered, Tapped
 from meshflock.radio.air import Air
-from meshflock.radio.channel import ChannelModel, Passage
-from meshflock.radio.frames import OVERHEAD, Kind, bytes_on_air, each_frame, wrap
+from meshflock.radio.channel import ChannelModel
+from meshflock.radio.frames import OVERHEAD, Kind, each_frame, wrap
 from meshflock.radio.traffic import Channel, Outcome, Transmission
 from meshflock.scenario.damage import Arena
 from meshflock.scenario.generate import scattered
 from meshflock.scenario.load import load_scenario
 from meshflock.scenario.scenario import Scenario
-from meshflock.sim.backend import Options
-from meshflock.sim.embedded import SIM
 from meshflock.sim.mission import run
 from meshflock.sim.world import World
 
 FORMAT, WORKLOADS = 1, "workloads.json"
 FRAMES_A_SECOND, FILE_BYTES = 5, 1000
-
-
-class Offered(NamedTuple):
-    phase: int
-    sender: int
-    bytes: int
-    """On the air."""
 
 
 class Workload(NamedTuple):
@@ -130,24 +121,10 @@ def _broadcast(scenario: Scenario, mesh: ChannelModel, senders_by_phase: list[li
     return decoded
 
 
-@dataclass
-class _Tap:
-    """A channel that notes what it carries."""
-
-    channel: ChannelModel
-    frames: list[Offered] = field(default_factory=list)
-
-    def carry(self, phase: int, sent: Sequence[Transmission], senders: Ints, positions: Floats) -> Passage:
-        self.frames += [Offered(phase, int(each.node), bytes_on_air(each.frame)) for each in sent]
-        return self.channel.carry(phase, sent, senders, positions)
-
-
 def _all_to_all(scenario: Scenario) -> Workload:
-    world = World(scenario)
-    world.air.channels[Channel.MESH] = tap = _Tap(world.air.channels[Channel.MESH])
-    SIM.fly(world, Options())
+    world = Tapped(scenario)
     summary = world.referee.summary("sim", 0.0, world.air)
     if not summary.ok:
         raise BackendError(f"the all-to-all mission missed its goal: {'; '.join(summary.reasons)}")
     receptions = int(world.air.outcomes[Channel.MESH, Outcome.DECODED])
-    return Workload("all to all", scenario, summary.duration_s, tap.frames, receptions, partial(run, scenario))
+    return Workload("all to all", scenario, summary.duration_s, world.frames, receptions, partial(run, scenario))

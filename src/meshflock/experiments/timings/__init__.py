@@ -1,1 +1,16 @@
 """The parts of `meshflock bench`: each feature beside a limit that is measured in the same run."""
+
+PARTS = (
+    "start",
+    "files",
+    "healing",
+    "policies",
+    "relay",
+    "coding",
+    "missions",
+    "ros",
+    "results",
+    "training",
+    "compiling",
+)
+"""Each is a module here, whose `features` yields its rows."""

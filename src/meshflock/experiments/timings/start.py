@@ -1,0 +1,9 @@
+"""What any command costs before it does anything."""
+
+from collections.abc import Iterator
+
+from meshflock.experiments.timings.feature import Feature, Setting, command, importing
+
+
+def features(setting: Setting) -> Iterator[Feature]:
+    yield Feature("--help", *importing("typer.rich_utils"), command=command("--help"))
