@@ -22,7 +22,7 @@ class Swarm:
         self.uavs[0].add_file(0, "file", [content])
 
     def started(self, row):
-        return Spreader(range(row, row + 1), len(self.stores), BODY, 0, self.stores[row])
+        return Spreader(range(row, row + 1), BODY, 0, self.stores[row])
 
     def packets(self, sender, listener, most=8):
         return [body for _, body in self.uavs[sender].packets(next(self._phases), ME, np.array([listener]), most)]

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from meshflock.agents.briefing import Briefing
-from meshflock.core.arrays import Floats, Ints
+from meshflock.core.arrays import NO_ROWS, Floats, Ints, with_room
 from meshflock.core.motion import lengths
 from meshflock.dissemination.holdings import Holdings
 from meshflock.dissemination.local import LONG_AGO, NOBODY, ROW, TOLD_ROWS, LocalTables, Records, uav_keys
+from meshflock.dissemination.neighbours import Neighbours
 from meshflock.dissemination.spreader import Told, receptions
 
 _TOLD_FIELDS = ["vx", "vy", "vz", "held", "sketch"]
@@ -24,8 +25,8 @@ class Contention:
     def __init__(self, briefing: Briefing, rows: range, holdings: Holdings) -> None:
         self._briefing, self._holdings, self._ranges_m = briefing, holdings, briefing.ranges_m[rows.start : rows.stop]
         self.tables = LocalTables(rows, briefing.uavs, uav_keys(briefing.seed, "policy", rows), self._ranges_m, True)
-        self._near_at = np.full((len(rows), briefing.uavs), LONG_AGO, np.int32)
-        """The turn in which each UAV last heard each other one from within its own range."""
+        self._near, self._near_at = Neighbours(len(rows)), NO_ROWS
+        """By line, the turn in which the UAV last heard that neighbour from within its own range."""
         self._velocities = np.zeros((len(rows), 3))
         self._positions: Floats = self._velocities
         self._at_last_beacon: Floats | None = None
@@ -49,8 +50,9 @@ class Contention:
     def neighbours(self, turn: int, uavs: Ints, beacon_period: int) -> tuple[Ints, Ints]:
         """Each of these UAVs, paired with every row that it has lately heard and can reach."""
         turns = _FORGOTTEN_AFTER * beacon_period * (self._briefing.radio.beacon_every - 1)
-        index, rows = (self._near_at[uavs] >= turn - turns).nonzero()
-        return uavs[index], rows
+        uavs, rows, lines = self._near.of(uavs)
+        lately = self._near_at[lines] >= turn - turns
+        return uavs[lately], rows[lately]
 
     def expect(self, uavs: Ints) -> None:
         """No UAV knows how much there is in all. One that took itself to be nearly done would send far too often."""
@@ -81,12 +83,11 @@ class Contention:
 
     def hear_prefaces(self, turn: int, frames: Sequence[Told]) -> None:
         """Each body is a preface. A sender's several packets of one phase count as one frame."""
-        senders = {frame.sender for frame in frames}
-        heard = {
-            sender: np.unique(np.concatenate([each.hearers for each in frames if each.sender == sender]))
-            for sender in senders
-        }
-        frames = list({frame.sender: frame._replace(hearers=heard[frame.sender]) for frame in frames}.values())
+        heard: dict[int, set[int]] = {}
+        for frame in frames:
+            heard.setdefault(frame.sender, set()).update(frame.hearers.tolist())
+        last = {frame.sender: frame for frame in frames}
+        frames = [frame._replace(hearers=np.array(sorted(heard[sender]))) for sender, frame in last.items()]
         prefaces, rows = (
             np.frombuffer(b"".join(frame.body for frame in frames), PREFACE),
             np.zeros((len(frames), 1), ROW),
@@ -105,5 +106,7 @@ class Contention:
         self.tables.hear(turn, rows, told, hearers, with_data)
         # Positions are told in whole centimetres.
         near = lengths(centimetres[told] / 100 - self._positions[hearers]) <= self._ranges_m[hearers] + 0.01
-        self._near_at[hearers[near], senders[near]] = turn
+        lines = self._near.lines(hearers[near], senders[near])
+        self._near_at = with_room(self._near_at, self._near.count)
+        self._near_at[lines] = turn
         return told, hearers, senders

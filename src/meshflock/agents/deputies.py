@@ -6,12 +6,13 @@ encloses its own status frame and those of its wards. Frames are passed on uncha
 
 import struct
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from meshflock.agents.briefing import Briefing
+from meshflock.agents.hearing import UNREACHED
 from meshflock.agents.messages import pack_frames, unpack_frames
 from meshflock.core.arrays import Bools, Ints
 from meshflock.radio.frames import MalformedFrameError, unwrap
@@ -21,7 +22,7 @@ SILENT_CYCLES = 8
 STALE_BEACONS = 5
 """After so many missed beacons a deputy is replaced, and a ward is no longer spoken for."""
 LINKED = bytes([0])
-_UNREACHED, _MOST_HOPS, _MOST_WARDS, _MOST_QUEUED = 255, 8, 8, 12
+_MOST_HOPS, _MOST_WARDS, _MOST_QUEUED = 8, 8, 12
 _PLEA = struct.Struct("<BHH")  # hops, the deputy, and the bytes that are enclosed
 _MADE_AT = struct.Struct("<I")
 
@@ -38,7 +39,6 @@ class Deputies:
     def __init__(self, briefing: Briefing, rows: range, phase: int) -> None:
         self._first, self._patience = rows.start, SILENT_CYCLES * briefing.ground.cycle
         self.station_heard_at = np.full(len(rows), phase)
-        self._hops = np.full((len(rows), briefing.uavs), _UNREACHED, np.uint8)
         self._deputy = np.full(len(rows), -1)
         self._wards: dict[int, dict[int, _Ward]] = {}
         self._queues: dict[int, deque[bytes]] = {}
@@ -49,14 +49,13 @@ class Deputies:
     def has_deputy(self, uav: int, phase: int) -> bool:
         return bool(self._deputy[uav] >= 0) and self.is_cut_off(uav, phase)
 
-    def plea(self, uav: int, phase: int, stale: int, usable: Bools, status: bytes) -> bytes:
-        """The part of a cut-off UAV's beacon. `usable` are the neighbours that it has lately heard and that hear it."""
-        hops = np.where(usable, self._hops[uav], _UNREACHED)
-        least, kept = int(hops.min()), self._deputy[uav]
+    def plea(self, uav: int, phase: int, stale: int, hops: Mapping[int, int], status: bytes) -> bytes:
+        """The part of a cut-off UAV's beacon. `hops` are to the station, from each neighbour that it could use."""
+        least, kept = min(hops.values(), default=UNREACHED), self._deputy.item(uav)
         if least >= _MOST_HOPS:
             self._deputy[uav] = -1
-            return _PLEA.pack(_UNREACHED, 0, 0)
-        self._deputy[uav] = kept if kept >= 0 and hops[kept] == least else hops.argmin()
+            return _PLEA.pack(UNREACHED, 0, 0)
+        self._deputy[uav] = kept if hops.get(kept) == least else min(row for row in hops if hops[row] == least)
         wards = [ward for _, ward in self._living_wards(uav, phase, stale)]
         # More wards than a beacon holds take turns.
         first = phase // (stale // STALE_BEACONS) * _MOST_WARDS % max(len(wards), 1)
@@ -64,15 +63,14 @@ class Deputies:
         body = pack_frames([_MADE_AT.pack(ward.made_at) + ward.frame for ward in enclosed])
         return _PLEA.pack(least + 1, self._deputy[uav], len(body)) + body
 
-    def hear_beacon(self, phase: int, sender: int, body: bytes, hearers: Ints) -> bytes:
-        """Returns the rest of the body."""
+    def hear_beacon(self, phase: int, sender: int, body: bytes, hearers: Ints) -> tuple[int, bytes]:
+        """Returns the sender's hops to the station, and the rest of the body."""
         if body[:1] == LINKED:
-            self._hops[hearers, sender] = 0
             self._dismiss(sender, hearers)
-            return body[1:]
+            return 0, body[1:]
         if len(body) < _PLEA.size:
             raise MalformedFrameError("the beacon is cut short")
-        self._hops[hearers, sender], deputy, size = _PLEA.unpack_from(body)
+        hops, deputy, size = _PLEA.unpack_from(body)
         chosen = hearers == deputy - self._first
         for entry in unpack_frames(body[_PLEA.size : _PLEA.size + size]):
             frame = entry[_MADE_AT.size :]
@@ -83,7 +81,7 @@ class Deputies:
                 # Only a newer status keeps a ward alive, or one could go round a ring of deputies for ever.
                 if row not in wards or made_at > wards[row].made_at:
                     wards[row] = _Ward(made_at, phase, frame)
-        return body[_PLEA.size + size :]
+        return hops, body[_PLEA.size + size :]
 
     def statuses(self, phase: int, stale: int, members: Bools) -> Iterator[tuple[int, int, bytes]]:
         """For each ward of those among `members` that have the ground link: its deputy, its row and its frame."""

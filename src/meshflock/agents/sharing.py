@@ -41,7 +41,7 @@ class Sharing:
     def __init__(self, briefing: Briefing, rows: range, store: BlockStore) -> None:
         self._briefing, self._rows = briefing, rows
         self._body_bytes = mesh_body_bytes(briefing.radio.frame_bytes)
-        self._spreader = Spreader(rows, briefing.uavs, self._body_bytes - PREFACE.itemsize, briefing.seed, store)
+        self._spreader = Spreader(rows, self._body_bytes - PREFACE.itemsize, briefing.seed, store)
         # A mission that follows schedules from its start has no use for the paper's tables.
         scheduled = briefing.first.complete and isinstance(derive_schedules(briefing, briefing.first).data, Schedule)
         self._contention = None if scheduled else Contention(briefing, rows, self._spreader.holdings)
@@ -64,11 +64,16 @@ class Sharing:
         spreader, contention, sent_in = self._spreader, self._contention, self._turn_of(phase - 1)
         self._turn = self._turn_of(phase)
         if tables:
-            accounts = [frame._replace(body=frame.body[_rows_end(frame.body) :]) for frame in tables]
+            accounts = [
+                Told(sender, body[_rows_end(body) :], hearers, place) for sender, body, hearers, place in tables
+            ]
             if spreader.hear_accounts(accounts) or (self._contending and len(spreader.holdings.keys)):
                 self._stay_awake(phase)
         if packets:
-            spreader.hear_packets([frame._replace(body=frame.body[PREFACE.itemsize :]) for frame in packets])
+            start = PREFACE.itemsize
+            spreader.hear_packets(
+                [Told(sender, body[start:], hearers, place) for sender, body, hearers, place in packets]
+            )
             self._changed = True
         if not contention:
             return

@@ -10,6 +10,7 @@ from meshflock.agents.briefing import Briefing
 from meshflock.agents.deputies import LINKED, STALE_BEACONS, Deputies
 from meshflock.agents.descent import Descent
 from meshflock.agents.following import Following
+from meshflock.agents.hearing import Hearing
 from meshflock.agents.messages import (
     MESH_HEAD,
     MOST_MISSING,
@@ -61,7 +62,7 @@ class Uavs:
         self._spares = Spares(site, rows, phase, stored)
         self._scheduled: object = None
         """The cohorts whose schedules `_sharing` has been given."""
-        self._heard_at = np.full((len(rows), briefing.uavs), phase, np.uint32)
+        self._hearing = Hearing(rows, phase)
 
     def step(self, inputs: Inputs) -> Outputs:
         phase, briefing, following, out = inputs.phase, self._briefing, self._following, Outputs()
@@ -108,7 +109,7 @@ class Uavs:
     def _listen(self, inputs: Inputs, out: Outputs) -> tuple[Sequence[int], Bools]:
         """Returns the rows that the station called, and a mask of the UAVs that heard the call."""
         phase, briefing, first = inputs.phase, self._briefing, self._rows.start
-        tables, packets = list[Told](), list[Told]()
+        tables, packets, hops = list[Told](), list[Told](), list[int]()
         called: Sequence[int] = ()
         call_hearers = np.zeros(briefing.uavs, np.bool_)
         for frame, hearers in each_frame(inputs.heard, first):
@@ -121,10 +122,9 @@ class Uavs:
                 elif kind == Kind.BEACON and sender < briefing.uavs:
                     _, place, rest = split_mesh_body(body)
                     times, rest = Times.decode(rest)
-                    tables.append(
-                        Told(sender, self._deputies.hear_beacon(phase, sender, rest, hearers), hearers, place)
-                    )
-                    self._heard_at[hearers, sender] = phase
+                    its_hops, rest = self._deputies.hear_beacon(phase, sender, rest, hearers)
+                    tables.append(Told(sender, rest, hearers, place))
+                    hops.append(its_hops)
                     self._following.change(out, partial(Standing.on_times, times=times), hearers)
                 elif kind == Kind.PASSED and sender < briefing.uavs:
                     for passed in unpack_frames(split_mesh_body(body)[2]):
@@ -141,6 +141,8 @@ class Uavs:
                     raise MalformedFrameError("not a frame that a UAV can use")
             except MalformedFrameError:
                 out.events += [Event("corrupt_frame", first + uav, {}) for uav in hearers.tolist()]
+        if tables:
+            self._hearing.note(phase, tables, hops)
         self._sharing.hear(phase, inputs.positions, tables, packets, out)
         return called, call_hearers
 
@@ -190,11 +192,9 @@ class Uavs:
 
     def _plea(self, standing: Standing, row: int, inputs: Inputs) -> bytes:
         uav, phase, period = row - self._rows.start, inputs.phase, self._beacon_period(standing)
-        usable, pairs = self._heard_at[uav] >= max(phase - STALE_BEACONS * period, 0), standing.schedules.beacons.pairs
-        if len(listeners := pairs[pairs[:, 0] == row, 1]):
-            usable &= np.bincount(listeners, minlength=len(usable)) > 0
+        hops = self._hearing.ways_out(row, standing.schedules.beacons, phase - STALE_BEACONS * period)
         status = self._status(standing, row, inputs, (), serial=1 + phase // period % SERIALS)
-        return self._deputies.plea(uav, phase, STALE_BEACONS * period, usable, status)
+        return self._deputies.plea(uav, phase, STALE_BEACONS * period, hops, status)
 
     def _send_statuses(
         self,
@@ -207,7 +207,9 @@ class Uavs:
     ) -> None:
         """`slots` are the rows whose turn it is, in order."""
         phase, first = inputs.phase, self._rows.start
-        missing = self._missing_neighbours(standing, members, phase)
+        missing = self._missing_neighbours(
+            standing, [row for row in slots if row in self._rows and members[row]], phase
+        )
         for slot, row in enumerate(slots if even_without_news or missing else ()):
             speaks = row in self._rows and members[row] and (even_without_news or row in missing)
             if speaks and not self._deputies.has_deputy(row - first, phase):
@@ -227,13 +229,7 @@ class Uavs:
             return wrap(Kind.STATUS, row, status._replace(missing=tuple(missing[:MOST_MISSING])).encode())
         return wrap(Kind.POSITION, row, to_centimetres(setpoint) + status.encode())
 
-    def _missing_neighbours(self, standing: Standing, members: Bools, phase: int) -> dict[int, list[int]]:
+    def _missing_neighbours(self, standing: Standing, rows: Sequence[int], phase: int) -> dict[int, list[int]]:
         """By row. A UAV watches those whose beacons the schedule promises it, and none while the swarm is in flight."""
-        overdue, pairs = phase - MISSED_BEACONS * self._beacon_period(standing), standing.schedules.beacons.pairs
-        missing: dict[int, list[int]] = {}
-        if overdue > standing.still_from:
-            watched = pairs[members[pairs[:, 1]]]
-            silent = self._heard_at[watched[:, 1] - self._rows.start, watched[:, 0]] < overdue
-            for neighbour, row in watched[silent].tolist():
-                missing.setdefault(row, []).append(neighbour)
-        return missing
+        overdue = phase - MISSED_BEACONS * self._beacon_period(standing)
+        return self._hearing.missing(rows, standing.schedules.beacons, overdue) if overdue > standing.still_from else {}

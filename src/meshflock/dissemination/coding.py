@@ -22,17 +22,26 @@ INVERSE = (PRODUCT == 1).argmax(axis=1).astype(np.uint8)
 
 
 @compiled
-def _combine(weights: Bytes, rows: Bytes, out: Bytes) -> None:
+def combine(weights: Bytes, rows: Bytes, out: Bytes) -> None:
     """The weighted sum of the rows. Horner's rule over the weights' bits needs only XOR and shifts: it vectorises."""
     out[:] = 0
+    picked = np.empty(len(rows), np.int64)
     for bit in range(7, -1, -1):
         for k in range(len(out)):
             out[k] = (out[k] << 1) ^ ((out[k] >> 7) * (_POLYNOMIAL & 0xFF))
+        count = 0
         for index in range(len(rows)):
-            if weights[index] >> bit & 1:
-                row = rows[index]
-                for k in range(len(out)):
-                    out[k] ^= row[k]
+            picked[count] = index
+            count += weights[index] >> bit & 1
+        # Four rows a pass halve the time.
+        for at in range(0, count - 3, 4):
+            a, b, c, d = rows[picked[at]], rows[picked[at + 1]], rows[picked[at + 2]], rows[picked[at + 3]]
+            for k in range(len(out)):
+                out[k] ^= a[k] ^ b[k] ^ c[k] ^ d[k]
+        for index in picked[count - count % 4 : count]:
+            row = rows[index]
+            for k in range(len(out)):
+                out[k] ^= row[k]
 
 
 @compiled
@@ -44,7 +53,24 @@ def recode(rows: Bytes, key: int, out: Bytes) -> None:
     width = len(out) - rows.shape[1]
     for index in range(width):
         out[index] = weights[index] if index < len(rows) else 0
-    _combine(weights, rows, out[width:])
+    combine(weights, rows, out[width:])
+
+
+@compiled
+def fill_payload(row: Bytes, packets: Bytes) -> None:
+    """Give a coded row the payload that its coefficients make of these plain packets."""
+    combine(row, packets, row[len(row) - packets.shape[1] :])
+
+
+@compiled
+def is_made_of(row: Bytes, packets: Bytes) -> bool:
+    """Whether a coded row's payload is what its coefficients make of these plain packets."""
+    made, differs = np.empty(packets.shape[1], np.uint8), 0
+    combine(row, packets, made)
+    payload = row[len(row) - len(made) :]
+    for k in range(len(made)):
+        differs |= made[k] ^ payload[k]
+    return not differs
 
 
 @compiled
@@ -98,7 +124,7 @@ def solve(rows: Bytes, width: int) -> Bytes:
         extend_basis(reduced, augmented, size)
     packets, whole = np.empty((size, rows.shape[1] - width), np.uint8), np.empty(rows.shape[1], np.uint8)
     for index in range(size):
-        _combine(reduced[index, size:], rows, whole)
+        combine(reduced[index, size:], rows, whole)
         for k in range(packets.shape[1]):
             packets[index, k] = whole[width + k]
     return packets

@@ -68,6 +68,20 @@ class Schedule:
         """Every (speaker, listener) of a whole period."""
         return np.concatenate([np.column_stack(turn[1:]) for turn in self.turns])
 
+    def listeners_of(self, speaker: int) -> Sequence[int]:
+        return self._partners[0].get(speaker, ())
+
+    def speakers_to(self, listener: int) -> Sequence[int]:
+        return self._partners[1].get(listener, ())
+
+    @cached_property
+    def _partners(self) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
+        listeners, speakers = dict[int, list[int]](), dict[int, list[int]]()
+        for speaker, listener in self.pairs.tolist():
+            listeners.setdefault(speaker, []).append(listener)
+            speakers.setdefault(listener, []).append(speaker)
+        return listeners, speakers
+
     def answered_in(self, beacons: "Schedule") -> "Schedule":
         """The same senders, counting only on listeners whose beacons they hear: no other can say what it lacks."""
         audible = set(map(tuple, beacons.pairs[:, ::-1].tolist()))

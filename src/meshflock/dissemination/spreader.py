@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meshflock.core.arrays import Ints
+from meshflock.core.compiled import compiled
 from meshflock.core.draws import mix, stream
 from meshflock.dissemination import files
 from meshflock.dissemination.blocks import BlockStore, Kept
@@ -50,20 +51,32 @@ def receptions(frames: Sequence[Told]) -> tuple[Ints, Ints, Ints]:
     return index, np.concatenate([frame.hearers for frame in frames]), senders[index]
 
 
+@compiled
+def _packet_keys(phase_key: int, rows: Ints, frames: int) -> Ints:
+    """A key of random draws for each packet of a phase. `rows` are their senders', in order."""
+    keys, ordinal = np.empty(len(rows), np.int64), 0
+    for index, row in enumerate(rows):
+        ordinal = ordinal + 1 if index and rows[index - 1] == row else 0
+        keys[index] = mix(phase_key, row * frames + ordinal)
+    return keys
+
+
 class Spreader:
     """UAVs are counted from the first one hosted; neighbours go by their row in the formation."""
 
-    def __init__(self, hosted: range, uavs: int, body_bytes: int, seed: int, store: BlockStore) -> None:
+    def __init__(self, hosted: range, body_bytes: int, seed: int, store: BlockStore) -> None:
         self._first_row, self._key = hosted.start, stream(seed, "coding")
         self._store = store
         self.holdings = Holdings(len(hosted), GENERATION_PACKETS, payload_bytes(body_bytes), store)
-        self.tables = Tables(self.holdings, uavs)
+        self.tables = Tables(self.holdings)
         self._row_bytes = GENERATION_PACKETS + self.holdings.payload_bytes
         self._packet = np.dtype([*_PACKET_HEAD, ("row", "u1", self._row_bytes)])
         self._generations: dict[int, int] = {}
         """Of each file, by its first key."""
-        self._complete: dict[tuple[int, int], int] = {}
-        """How many of a file's generations a UAV has in whole."""
+        self._complete: dict[int, Ints] = {}
+        """Likewise, how many of its generations each UAV has in whole."""
+        self._checked: dict[int, tuple[list[int], str, int]] = {}
+        """Likewise, the blocks that last passed the hash check, with the name and size. Others need no second one."""
         self.arrivals: list[Arrival] = []
         """Files that passed their hash check. The caller takes them away, and so with `faults`."""
         self.faults: list[tuple[str, int]] = []
@@ -86,20 +99,15 @@ class Spreader:
         if not len(chosen):
             return []
         rows = np.empty((len(chosen), self._row_bytes), np.uint8)
-        told = chosen[:, 1:].repeat(_ENTRIES_A_PACKET, axis=1)
-        uavs, phase_key = chosen[:, 0].tolist(), mix(self._key, phase)
-        for index, (uav, column) in enumerate(chosen.tolist()):
-            held.recode(
-                uav, column, mix(phase_key, (self._first_row + uav) * frames + index - uavs.index(uav)), rows[index]
-            )
-            news = self.tables.fresh_columns(uav, _ENTRIES_A_PACKET - 1)
-            told[index, 1 : 1 + len(news)] = news
+        keys = _packet_keys(mix(self._key, phase), self._first_row + chosen[:, 0], frames)
+        for (uav, column), key, row in zip(chosen.tolist(), keys.tolist(), rows, strict=True):
+            held.recode(uav, column, key, row)
         packets = np.empty(len(chosen), self._packet)
-        packets["entries"] = self._entries(chosen[:, :1], told)
+        packets["entries"] = self._entries(chosen[:, :1], self.tables.with_news(chosen, _ENTRIES_A_PACKET))
         packets["generations"] = [self._generations[files.first_key(key)] for key in held.keys[chosen[:, 1]].tolist()]
         packets["size"], packets["row"] = held.sizes[chosen[:, 1]], rows
         whole, size = packets.tobytes(), self._packet.itemsize
-        return [(uav, whole[index * size : (index + 1) * size]) for index, uav in enumerate(uavs)]
+        return [(uav, whole[index * size : (index + 1) * size]) for index, uav in enumerate(chosen[:, 0].tolist())]
 
     def account(self, uav: int, room_bytes: int) -> bytes:
         """What the UAV tells of its holdings in a beacon."""
@@ -117,8 +125,11 @@ class Spreader:
         packets = np.frombuffer(b"".join(frame.body for frame in frames), self._packet)
         held, keys = self.holdings, packets["entries"]["key"][:, 0].tolist()
         columns = held.columns(keys)
-        shapes = zip(keys, columns.tolist(), packets["generations"].tolist(), packets["size"].tolist(), strict=True)
-        sound = [self._learn_shape(*shape) for shape in shapes]
+        shapes = list(
+            zip(keys, columns.tolist(), packets["generations"].tolist(), packets["size"].tolist(), strict=True)
+        )
+        possible = {shape: self._learn_shape(*shape) for shape in dict.fromkeys(shapes)}
+        sound = [possible[shape] for shape in shapes]
         if not (frames := self._sound(frames, sound)):
             return
         if len(frames) < len(sound):
@@ -126,7 +137,7 @@ class Spreader:
         index, hearers, senders = receptions(frames)
         entries = [frame.body[: _ENTRIES_A_PACKET * ENTRY.itemsize] for frame in frames]
         self.tables.note(entries, index, hearers, senders)
-        if any(key - files.first_key(key) >= MOST_IN_FLIGHT for key in keys):
+        if any(key - files.first_key(key) >= MOST_IN_FLIGHT for key, *_ in possible):
             index, hearers = self._within_reach(held.keys[columns], index, hearers)
             self.tables.remind(hearers, columns[index])
         new, completed = held.absorb(packets["row"].copy(), columns, index, hearers)
@@ -171,16 +182,20 @@ class Spreader:
         held, store, row = self.holdings, self._store, self._first_row + uav
         first = files.first_key(key := int(held.keys[column]))
         store.remember(Kept(row, key, self._generations[first], own, int(held.handles[uav, column])))
-        count = self._complete[uav, first] = self._complete.get((uav, first), 0) + 1
+        if first not in self._complete:
+            self._complete[first] = np.zeros(len(held.state), np.int64)
+        count = self._complete[first][uav] = self._complete[first].item(uav) + 1
         if count < self._generations[first]:
             return
         columns = held.columns(list(range(first, first + count)))
         handles = held.handles[uav, columns].tolist()
         try:
-            self.arrivals.append(Arrival(uav, *files.checked(first, handles, store), files.content(handles, store)))
+            if first not in self._checked or self._checked[first][0] != handles:
+                self._checked[first] = handles, *files.checked(first, handles, store)
+            self.arrivals.append(Arrival(uav, *self._checked[first][1:], files.content(handles, store)))
         except files.CorruptFileError:
             self.faults.append(("hash_failure", uav))
-            del self._complete[uav, first]
+            self._complete[first][uav] = 0
             store.forget(row, range(first, first + count))
             for each in columns.tolist():
                 held.forget(uav, each)

@@ -9,6 +9,7 @@ from meshflock.core.arrays import Bools, Bytes, Ints, with_room
 from meshflock.core.compiled import compiled
 from meshflock.dissemination.files import INDEX_BITS
 from meshflock.dissemination.holdings import RANK_SHIFT, Holdings
+from meshflock.dissemination.neighbours import Neighbours
 
 ENTRY = np.dtype([("key", "<i8"), ("state", "<u4")])
 """One generation, as its holder tells its neighbours."""
@@ -131,13 +132,21 @@ def _pick_news(news: Bytes, by_key: Ints, least: int, room: int) -> Ints:
     return picked[:count]
 
 
-class Tables:
-    """A line is one hosted UAV's knowledge of one neighbour. Lines are added as neighbours are met."""
+@compiled
+def _with_news(chosen: Ints, room: int, news: Bytes, by_key: Ints) -> Ints:
+    told = np.empty((len(chosen), room), np.int64)
+    for index, (uav, column) in enumerate(chosen):
+        fresh = _pick_news(news[uav], by_key, _FRESH, room - 1)
+        for entry in range(room):
+            told[index, entry] = fresh[entry - 1] if 0 < entry <= len(fresh) else column
+    return told
 
-    def __init__(self, holdings: Holdings, uavs: int) -> None:
+
+class Tables:
+    def __init__(self, holdings: Holdings) -> None:
         hosted = len(holdings.state)
         self._holdings = holdings
-        self._line_of, self._line_count = np.full((hosted, uavs), -1, np.int32), 0
+        self._neighbours = Neighbours(hosted)
         self._theirs: States = np.zeros((0, 0), np.uint32)
         self._sent = np.zeros((0, 0), np.uint8)
         self._news = np.zeros((hosted, 0), np.uint8)
@@ -175,9 +184,9 @@ class Tables:
         arguments = self._arguments([each[SPAN.size :] for each in accounts], told, hearers, tellers)
         return _note_accounts(*arguments, self._holdings.keys, spans)
 
-    def fresh_columns(self, uav: int, room: int) -> Ints:
-        """Changes that the UAV has not told yet."""
-        return _pick_news(self._news[uav], self._holdings.by_key, _FRESH, room)
+    def with_news(self, chosen: Ints, room: int) -> Ints:
+        """For each (UAV, column), `room` columns to tell: that one, then changes that the UAV has not told yet."""
+        return _with_news(chosen, room, self._news, self._holdings.by_key)
 
     def account(self, uav: int, room: int) -> tuple[bytes, Ints]:
         """A span and its columns: all that the UAV holds if that fits; or else recent changes and the rest by turns."""
@@ -205,18 +214,12 @@ class Tables:
         return lines, told, bounds, columns, joined["state"].astype(np.int64), self._theirs, self._sent
 
     def _lines(self, uavs: Ints, neighbours: Ints) -> Ints:
-        lines = self._line_of[uavs, neighbours]
-        for k in (lines < 0).nonzero()[0].tolist():
-            if self._line_of[uavs[k], neighbours[k]] < 0:
-                self._line_of[uavs[k], neighbours[k]] = self._line_count
-                self._line_count += 1
-            lines[k] = self._line_of[uavs[k], neighbours[k]]
+        lines = self._neighbours.lines(uavs, neighbours)
         self._make_room()
-        return lines.astype(np.int64)
+        return lines
 
     def _make_room(self) -> None:
-        columns = len(self._holdings.keys)
-        if self._line_count > len(self._sent) or columns > self._sent.shape[1]:
-            self._theirs = with_room(self._theirs, self._line_count, columns)
-            self._sent = with_room(self._sent, self._line_count, columns)
+        lines, columns = self._neighbours.count, len(self._holdings.keys)
+        if lines > len(self._sent) or columns > self._sent.shape[1]:
+            self._theirs, self._sent = with_room(self._theirs, lines, columns), with_room(self._sent, lines, columns)
             self._news, self._own = with_room(self._news, 0, columns), with_room(self._own, 0, columns)

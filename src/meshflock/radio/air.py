@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -11,6 +13,27 @@ from meshflock.core.draws import mix, stream, uniform
 from meshflock.radio.channel import NOT_LISTENING, ChannelModel, Fates
 from meshflock.radio.frames import Kind, bytes_on_air, kind_of
 from meshflock.radio.traffic import SILENCE, Channel, Heard, Outcome, Transmission
+
+_BLOCK = 64
+
+
+@compiled
+def _in_range(fates: Fates, columns: Ints) -> int:
+    """Fill `columns` with those of a row that are not out of range, and return how many there are."""
+    count, far = 0, np.int8(Outcome.OUT_OF_RANGE.value)
+    for start in range(0, len(fates), _BLOCK):
+        block, differs = fates[start : start + _BLOCK], np.int8(0)
+        for k in range(len(block)):
+            differs = np.int8(differs | block[k] ^ far)
+        for k in range(len(block) if differs else 0):
+            columns[count] = start + k
+            count += block[k] != far
+    return count
+
+
+@compiled
+def _outcome(fate: int, alive: bool, cut: bool) -> int:
+    return Outcome.DESTROYED.value if not alive else Outcome.OUTAGE.value if cut else fate
 
 
 @compiled
@@ -25,24 +48,31 @@ def _deliver(
     key: int,
     tally: Ints,
 ) -> tuple[Ints, Ints]:
-    """Apply destruction, outages and random loss, add every outcome to the tally, and list who decoded which frame."""
-    most = 0
-    for row in rows:
-        for fate in fates[row]:
-            most += fate == Outcome.DECODED.value
-    frames, nodes, count, ordinal = np.empty(most, np.int64), np.empty(most, np.int64), 0, 0
+    """Apply destruction, outages and random loss, add every outcome to the tally, and list who decoded which frame.
+
+    Most of a large swarm is out of a frame's range. So all are counted as such at once, and then the rest put right.
+    """
+    far, column_of = Outcome.OUT_OF_RANGE.value, np.full(len(alive), -1, np.int64)
+    for column, listener in enumerate(listeners):
+        tally[_outcome(far, alive[listener], cut[listener])] += len(senders)
+        column_of[listener] = column
+    frames, nodes, count = np.empty(len(listeners), np.int64), np.empty(len(listeners), np.int64), 0
+    columns, near, ordinal = np.empty(len(listeners), np.int64), 0, 0
     for frame, sender in enumerate(senders):
         ordinal = ordinal + 1 if frame and senders[frame - 1] == sender else 0
-        frame_key = mix(mix(key, sender), ordinal)
-        for column, listener in enumerate(listeners):
-            outcome = int(fates[rows[frame], column])
-            if outcome == NOT_LISTENING or listener == sender:
+        frame_key, row = mix(mix(key, sender), ordinal), fates[rows[frame]]
+        if not frame or rows[frame] != rows[frame - 1]:
+            near = _in_range(row, columns)
+        if count + near > len(frames):
+            frames, nodes = np.concatenate((frames, frames)), np.concatenate((nodes, nodes))
+        tally[far] -= column_of[sender] >= 0 and row[column_of[sender]] == far
+        for column in columns[:near]:
+            listener = listeners[column]
+            tally[_outcome(far, alive[listener], cut[listener])] -= 1
+            if row[column] == NOT_LISTENING or listener == sender:
                 continue
-            if not alive[listener]:
-                outcome = Outcome.DESTROYED.value
-            elif cut[listener]:
-                outcome = Outcome.OUTAGE.value
-            elif outcome == Outcome.DECODED.value:
+            outcome = _outcome(int(row[column]), alive[listener], cut[listener])
+            if outcome == Outcome.DECODED.value:
                 if uniform(frame_key, listener) < loss:
                     outcome = Outcome.RANDOM_LOSS.value
                 else:
@@ -73,7 +103,7 @@ class Air:
         frames that are `late` are not decoded.
         """
         by_channel: dict[Channel, list[Transmission]] = {}
-        for each in sorted(sent, key=lambda each: each[:2]):
+        for each in sorted(sent, key=itemgetter(0, 1)):
             if alive[each.node] and not cut[each.channel, each.node]:
                 by_channel.setdefault(each.channel, []).append(each)
         for channel, its in by_channel.items():
@@ -87,10 +117,10 @@ class Air:
             )
             if kind_of(frames[0]) == Kind.BEACON:
                 self.beacon_phases.update(dict.fromkeys(senders.tolist(), phase))
-            frames_sent, bytes_sent = self.frames_sent[channel], self.bytes_sent[channel]
-            for frame in frames:
-                frames_sent[kind_of(frame)] += 1
-                bytes_sent[kind_of(frame)] += bytes_on_air(frame)
+            for kind, alike in groupby(frames, kind_of):
+                sizes = list(map(bytes_on_air, alike))
+                self.frames_sent[channel][kind] += len(sizes)
+                self.bytes_sent[channel][kind] += sum(sizes)
             if heard := Heard(frames, *pairs):
                 self._arrivals[phase + phases] = self._arrivals.get(phase + phases, SILENCE) + heard
 

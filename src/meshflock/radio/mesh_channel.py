@@ -8,7 +8,7 @@ from meshflock.core.arrays import Floats, Ints
 from meshflock.core.compiled import compiled
 from meshflock.radio.channel import Fates, Passage
 from meshflock.radio.frames import bytes_on_air
-from meshflock.radio.sinr import decoded_sender, headroom, strength
+from meshflock.radio.sinr import decoded_among, in_reach
 from meshflock.radio.traffic import Outcome, Transmission
 
 
@@ -21,16 +21,14 @@ def _mesh_fates(positions: Floats, sender_of_frame: Ints, ranges_m: Floats) -> t
             sending[sender], senders[count] = True, sender
             count += 1
         row_of_frame[frame] = count - 1
-    decoded = decoded_sender(positions, senders[:count], ranges_m, 0.0)
-    fates = np.empty((count, len(positions)), np.int8)
-    for row, sender in enumerate(senders[:count]):
-        for listener in range(len(positions)):
-            if decoded[listener] == sender:
-                fates[row, listener] = Outcome.DECODED.value
-            elif headroom(strength(positions, sender, listener, ranges_m, 0.0)) < 0:
-                fates[row, listener] = Outcome.OUT_OF_RANGE.value
-            else:
-                fates[row, listener] = Outcome.DEAF.value if sending[listener] else Outcome.INTERFERENCE.value
+    rows, listeners = in_reach(positions, senders[:count], ranges_m)
+    decoded = decoded_among(positions, senders[:count], ranges_m, 0.0, listeners)
+    fates = np.full((count, len(positions)), Outcome.OUT_OF_RANGE.value, np.int8)
+    for row, listener in zip(rows, listeners):  # noqa: B905
+        if decoded[listener] == senders[row]:
+            fates[row, listener] = Outcome.DECODED.value
+        else:
+            fates[row, listener] = Outcome.DEAF.value if sending[listener] else Outcome.INTERFERENCE.value
     return fates, row_of_frame
 
 

@@ -27,14 +27,39 @@ def headroom(signal: float) -> float:
 
 
 @compiled
-def decoded_sender(positions: Floats, senders: Ints, ranges_m: Floats, doubt_m: float) -> Ints:
-    """For each UAV, the sender that it decodes, or -1. Senders are deaf; all others listen, addressed or not.
+def in_reach(positions: Floats, senders: Ints, ranges_m: Floats) -> tuple[Ints, Ints]:
+    """Each sender's place among `senders` with each UAV in its range, itself included. No other can decode it."""
+    places, listeners, count = np.empty(len(positions), np.int64), np.empty(len(positions), np.int64), 0
+    x, y, near = positions[:, 0].copy(), positions[:, 1].copy(), np.zeros(-(-len(positions) // 8), np.uint64)
+    flags = near.view(np.bool_)
+    for place, sender in enumerate(senders):
+        # A box round the sender is tested for all UAVs at once, and the flags are read eight at a time.
+        east, north, half = x[sender], y[sender], ranges_m[sender] * 1.001
+        for uav in range(len(x)):
+            flags[uav] = (abs(x[uav] - east) <= half) & (abs(y[uav] - north) <= half)
+        if count + len(x) > len(places):
+            places, listeners = np.concatenate((places, places)), np.concatenate((listeners, listeners))
+        for word in range(len(near)):
+            for uav in range(8 * word, 8 * word + 8 if near[word] else 0):
+                if flags[uav] and headroom(strength(positions, sender, uav, ranges_m, 0.0)) >= 0:
+                    places[count], listeners[count] = place, uav
+                    count += 1
+    return places[:count], listeners[:count]
 
-    With `doubt_m`, only what is decoded even if every distance is wrong by that much.
+
+@compiled
+def decoded_among(positions: Floats, senders: Ints, ranges_m: Floats, doubt_m: float, listeners: Ints) -> Ints:
+    """As `decoded_sender`, if only these UAVs, which may be listed more than once, can decode anything.
+
+    Every sender's signal is summed at each, however far away: nothing is approximated.
     """
-    decoded = np.full(len(positions), -1, np.int64)
-    for listener in range(len(positions)):
-        loudest, source, interference = 0.0, -1, 0.0
+    decoded, judged = np.full(len(positions), -1, np.int64), np.zeros(len(positions), np.bool_)
+    for sender in senders:
+        judged[sender] = True
+    for listener in listeners:
+        if judged[listener]:
+            continue
+        loudest, source, interference, judged[listener] = 0.0, -1, 0.0, True
         for sender in senders:
             signal = strength(positions, sender, listener, ranges_m, -doubt_m)
             interference += min(signal, loudest)
@@ -42,9 +67,16 @@ def decoded_sender(positions: Floats, senders: Ints, ranges_m: Floats, doubt_m: 
                 loudest, source = signal, sender
         if source >= 0 and interference <= headroom(strength(positions, source, listener, ranges_m, doubt_m)):
             decoded[listener] = source
-    for sender in senders:
-        decoded[sender] = -1
     return decoded
+
+
+@compiled
+def decoded_sender(positions: Floats, senders: Ints, ranges_m: Floats, doubt_m: float) -> Ints:
+    """For each UAV, the sender that it decodes, or -1. Senders are deaf; all others listen, addressed or not.
+
+    With `doubt_m`, only what is decoded even if every distance is wrong by that much.
+    """
+    return decoded_among(positions, senders, ranges_m, doubt_m, in_reach(positions, senders, ranges_m)[1])
 
 
 @compiled
@@ -53,14 +85,19 @@ def sinr_db(positions: Floats, ranges_m: Floats, phases: Ints, senders: Ints, li
 
     A listener that is itself sending gets minus infinity.
     """
-    levels = np.full(len(senders), -np.inf)
+    levels, last = np.full(len(senders), -np.inf), {-1: -1}
+    earlier = np.empty(len(phases), np.int64)  # chains the UAVs of each phase
+    for uav, phase in enumerate(phases):
+        earlier[uav], last[phase] = last.get(phase, -1), uav
     for link, sender in enumerate(senders):
         listener, phase, rest = listeners[link], phases[sender], 1.0 / THRESHOLD
         if phase >= 0:
             if phases[listener] == phase:
                 continue
-            for other in range(len(phases)):
-                if phases[other] == phase and other != sender:
+            other = last[phase]
+            while other >= 0:
+                if other != sender:
                     rest += strength(positions, other, listener, ranges_m, 0.0)
+                other = earlier[other]
         levels[link] = 10.0 * np.log10(strength(positions, sender, listener, ranges_m, 0.0) / rest)
     return levels

@@ -15,7 +15,7 @@ from meshflock.radio.ground_channel import GroundChannel
 from meshflock.radio.learning_channel import LearningChannel
 from meshflock.radio.mesh_channel import MeshChannel
 from meshflock.radio.timing import next_multiple
-from meshflock.radio.traffic import Channel
+from meshflock.radio.traffic import SILENCE, Channel, Heard, Transmission
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.faults import Faults, restarts
 from meshflock.sim.lockstep import Batch, Exchange, Tick
@@ -121,6 +121,11 @@ class World:
 
     def destroy(self, rows: Sequence[int]) -> None:
         self._strikes.setdefault(self._phase + 1, []).extend(rows)
+
+    def carry(self, sent: Sequence[Transmission]) -> Heard:
+        """Who decodes these frames if they have the air to themselves, for a back end that delivers them itself."""
+        self.air.send(self._phase, sent, self._vehicles.positions, self._alive, self._faults.cut)
+        return sum(map(self.air.arrivals, self.air.arrival_phases), SILENCE)
 
     def sample(self) -> None:
         """Record the present instant."""
