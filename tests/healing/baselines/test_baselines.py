@@ -38,7 +38,7 @@ def test_sidr_joins_clusters_on_different_diagonals_and_keeps_their_shape():
 
 def test_hero_heads_mostly_for_the_lost_neighbour():
     incident = Incident(np.array([(0, 0, 0), (0, 100, 0), (400, 0, 0)], float), np.arange(3) == 1, 120.0, BOX)
-    moves = reactive.hero(incident)(incident.starts, np.arange(2)) - incident.starts
+    moves = reactive.hero(incident, local_share=0.8)(incident.starts, np.arange(2)) - incident.starts
     assert moves == pytest.approx(np.array([np.array([0.2, 0.8, 0]) / np.hypot(0.2, 0.8), (-1, 0, 0)]))
 
 
@@ -49,7 +49,7 @@ def test_morphica_matches_its_rule_written_out_for_each_uav():
     incident = struck(0)
     places, centre = incident.starts, incident.centre
     labels = clusters(places, 120.0)
-    moves = reactive.morphica(incident)(places, labels) - places
+    moves = reactive.morphica(incident, rest_share=100 / 120)(places, labels) - places
     spreading = 0
     for place, label, move in zip(places, labels, moves, strict=True):
         members = places[labels == label]

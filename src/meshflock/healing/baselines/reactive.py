@@ -2,104 +2,150 @@
 
 import numpy as np
 
-from meshflock.core.arrays import Floats, Ints
-from meshflock.core.graph import links
-from meshflock.core.motion import lengths
+from meshflock.core.arrays import Bools, Floats, Ints
+from meshflock.core.compiled import compiled
+from meshflock.core.graph import links, squared_distance
 from meshflock.healing.baselines.flight import Incident, Steer
 
-HERO_LOCAL_SHARE = 0.8
-MORPHICA_REST_SHARE = 100 / 120  # of the range: neighbours nearer than this have slack to spread into
+# Both did best on the cases kept for tuning. The public code has 0.8 and 100 / 120.
+HERO_LOCAL_SHARE = 0.2
+MORPHICA_REST_SHARE = 0.92  # of the range: neighbours nearer than this have slack to spread into
+_TINY = 1e-12
 
 
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(lengths(vectors), 1e-12)[..., None]
+@compiled
+def _lengths(vectors: Floats) -> Floats:
+    found = np.empty(len(vectors))
+    for row in range(len(vectors)):
+        found[row] = np.sqrt(vectors[row, 0] ** 2 + vectors[row, 1] ** 2 + vectors[row, 2] ** 2)
+    return found
 
 
-def _means(values: Floats, labels: Ints, count: int) -> Floats:
-    """For each label from 0 to count - 1, the mean of its rows, or zero if it has none."""
-    sums = np.column_stack([np.bincount(labels, column, count) for column in values.T])
-    return sums / np.maximum(np.bincount(labels, minlength=count), 1)[:, None]
+@compiled
+def _shrunk(vectors: Floats, least: float) -> Floats:
+    """Each over its length, or over `least` if that is more."""
+    found = vectors.copy()
+    for row, length in enumerate(_lengths(vectors)):
+        for axis in range(3):
+            found[row, axis] /= max(length, least)
+    return found
 
 
-def _neighbours(places: Floats, range_m: float) -> tuple[Ints, Ints]:
-    """Each link from both ends."""
-    first, second = links(places, range_m).T
-    return np.concatenate([first, second]), np.concatenate([second, first])
+@compiled
+def _means(values: Floats, rows: Ints, labels: Ints, count: int) -> Floats:
+    """For each label from 0 to count - 1, the mean of the rows that are paired with it, or zero if none is."""
+    means, sizes = np.zeros((count, 3)), np.bincount(labels, minlength=count)
+    for pair, label in enumerate(labels):
+        for axis in range(3):
+            means[label, axis] += values[rows[pair], axis]
+    for label in range(count):
+        for axis in range(3):
+            means[label, axis] /= max(sizes[label], 1)
+    return means
+
+
+@compiled
+def _centroids(values: Floats, labels: Ints) -> Floats:
+    return _means(values, np.arange(len(values)), labels, labels.max() + 1)
+
+
+@compiled
+def _to_the_mean(places: Floats) -> Floats:
+    return _shrunk(_centroids(places, np.zeros(len(places), np.int64)) - places, _TINY)
 
 
 def cen(incident: Incident) -> Steer:
     """Everyone heads for the survivors' mean."""
-    return lambda places, _: places + incident.step_m * _unit(places.mean(axis=0) - places)
+    return lambda places, _: places + incident.step_m * _to_the_mean(places)
 
 
 def sidr(incident: Incident) -> Steer:
     """Each cluster moves as one body, its centroid towards the centre of the airspace."""
-
-    def steer(places: Floats, labels: Ints) -> Floats:
-        return places + incident.step_m * _unit(incident.centre - _means(places, labels, len(places)))[labels]
-
-    return steer
+    centre = incident.centre
+    return lambda places, labels: places + incident.step_m * _shrunk(centre - _centroids(places, labels), _TINY)[labels]
 
 
-def hero(incident: Incident) -> Steer:
-    """UAVs fill the places of their lost neighbours and the others follow, with a weak pull to the survivors' mean."""
-    alive, count = ~incident.lost, len(incident.positions)
-    own, other = _neighbours(incident.positions, incident.range_m)
-    gone = incident.lost[other]
-    holes = _means(incident.positions[other[gone]], own[gone], count)[alive]
-    filling = np.bincount(own[gone], minlength=count)[alive] > 0
-    moves = np.zeros_like(incident.positions)
+def hero(incident: Incident, local_share: float = HERO_LOCAL_SHARE) -> Steer:
+    """UAVs fill the places of their lost neighbours and the others follow, with a pull to the survivors' mean."""
+    lost, survivors = incident.lost, len(incident.starts)
+    pairs, place = links(incident.positions, incident.range_m), np.cumsum(~lost) - 1
+    own, other = np.concatenate([pairs, pairs[:, ::-1]]).T
+    bereaved, following = ~lost[own] & lost[other], ~lost[own] & ~lost[other]
+    holes = _means(incident.positions, other[bereaved], place[own[bereaved]], survivors)
+    filling = np.bincount(place[own[bereaved]], minlength=survivors) > 0
+    followed, followers, moves = place[other[following]], place[own[following]], np.zeros((survivors, 3))
 
     def steer(places: Floats, _: Ints) -> Floats:
-        # One that has reached its hole follows from then on, or it would stay tied there.
-        filling[lengths(holes - places) <= incident.step_m] = False
-        local = np.where(filling[:, None], holes - places, _means(moves[other], own, count)[alive])
-        heading = HERO_LOCAL_SHARE * _unit(local) + (1 - HERO_LOCAL_SHARE) * _unit(places.mean(axis=0) - places)
-        moves[alive] = incident.step_m * _unit(heading)
-        return places + moves[alive]
+        local = _means(moves, followed, followers, survivors)
+        moves[:] = _hero_moves(places, local, holes - places, filling, local_share, incident.step_m)
+        return places + moves
 
     return steer
 
 
-def morphica(incident: Incident) -> Steer:
-    """Clusters retract to the centre, each led by its innermost UAV, while their rims spread into free space."""
+@compiled
+def _hero_moves(places: Floats, local: Floats, to_holes: Floats, filling: Bools, share: float, step_m: float) -> Floats:
+    for row, left_m in enumerate(_lengths(to_holes)):
+        # One that has reached its hole follows from then on, or it would stay tied there.
+        filling[row] &= left_m > step_m
+        if filling[row]:
+            for axis in range(3):
+                local[row, axis] = to_holes[row, axis]
+    return step_m * _shrunk(share * _shrunk(local, _TINY) + (1 - share) * _to_the_mean(places), _TINY)
 
-    def saturated(vectors: Floats) -> Floats:
-        return vectors * (incident.range_m / np.maximum(lengths(vectors), incident.range_m))[:, None]
+
+def morphica(incident: Incident, rest_share: float = MORPHICA_REST_SHARE) -> Steer:
+    """Clusters retract to the centre, each led by its innermost UAV, while their rims spread into free space."""
+    centre, range_m = incident.centre, float(incident.range_m)
 
     def steer(places: Floats, labels: Ints) -> Floats:
-        inwards, sizes = incident.centre - places, np.bincount(labels)
-        depths, first = lengths(inwards), np.cumsum(sizes) - sizes
-        by_depth = np.lexsort((depths, labels))
-        medians = (depths[by_depth[first + (sizes - 1) // 2]] + depths[by_depth[first + sizes // 2]]) / 2
-        pulls = _means(inwards, labels, len(sizes))
-        retraction = np.minimum(medians / np.maximum(lengths(pulls), 1e-12), 1.0)[:, None] * saturated(pulls)
-        forces = retraction[labels] + _spreading(places, incident.range_m)
-        leaders = by_depth[first]
-        forces[leaders] += (sizes / len(incident.positions))[:, None] * saturated(inwards[leaders])
-        return places + incident.step_m * _unit(forces)
+        forces = _retraction(centre - places, labels, range_m, len(incident.positions))
+        return places + incident.step_m * _shrunk(forces + _spreading(places, rest_share * range_m), _TINY)
 
     return steer
 
 
-def _spreading(places: Floats, range_m: float) -> Floats:
-    """For a UAV whose near neighbours all lie to one side, a level push into the widest gap between them."""
-    forces, rest_m = np.zeros_like(places), MORPHICA_REST_SHARE * range_m
-    own, other = _neighbours(places, rest_m * (1 - 1e-4))
-    offsets = places[other] - places[own]
-    slacks, bearings = 1 - lengths(offsets) / rest_m, np.arctan2(offsets[:, 1], offsets[:, 0])
-    rows, counts = np.unique(own, return_counts=True)
-    first, last = np.cumsum(counts) - counts, np.cumsum(counts) - 1
+@compiled
+def _retraction(inwards: Floats, labels: Ints, range_m: float, uavs: int) -> Floats:
+    """In ranges: each cluster's pull to the centre, and one more on its innermost UAV."""
+    depths, pulls, forces = _lengths(inwards), _centroids(inwards, labels), np.empty_like(inwards)
+    leading, retracting, distances = _shrunk(inwards, range_m), _shrunk(pulls, range_m), _lengths(pulls)
+    for label in range(len(pulls)):
+        members = np.flatnonzero(labels == label)
+        weight = min(float(np.median(depths[members])) / max(distances[label], _TINY), 1.0)
+        leader = members[depths[members].argmin()]
+        for axis in range(3):
+            for member in members:
+                forces[member, axis] = weight * retracting[label, axis]
+            forces[leader, axis] += len(members) / uavs * leading[leader, axis]
+    return forces
 
-    by_bearing = np.lexsort((bearings, own))
-    own, bearings, slacks = own[by_bearing], bearings[by_bearing], slacks[by_bearing]
-    gaps = np.roll(bearings, -1) - bearings
-    gaps[last] = bearings[first] + 2 * np.pi - bearings[last]
-    widest = np.lexsort((gaps, own))[last]
-    gates, bisectors = np.clip(gaps[widest] / np.pi - 1, 0.0, 1.0), bearings[widest] + gaps[widest] / 2
 
-    nearest = np.lexsort((-slacks, own))[np.arange(len(own)) - np.repeat(first, counts) < 3]
-    slack = np.bincount(own[nearest], slacks[nearest], len(places))[rows] / np.minimum(counts, 3)
-    strengths = range_m * gates * slack * (gates >= 0.01) * (counts >= 2)
-    forces[rows, 0], forces[rows, 1] = strengths * np.cos(bisectors), strengths * np.sin(bisectors)
+@compiled
+def _spreading(places: Floats, rest_m: float) -> Floats:
+    """In ranges: for a UAV whose near neighbours all lie to one side, a level push into the gap that they leave."""
+    count = len(places)
+    # Bearings count from the first neighbour's, so that those within a half circle never wrap round.
+    first, least, most = np.zeros(count), np.zeros(count), np.zeros(count)
+    neighbours, slacks, forces = np.zeros(count, np.int64), np.zeros((count, 3)), np.zeros_like(places)
+    for pair in links(places, rest_m * (1 - 1e-4)):
+        for own, other in (pair[0], pair[1]), (pair[1], pair[0]):
+            if most[own] - least[own] < np.pi:
+                bearing = np.arctan2(places[other, 1] - places[own, 1], places[other, 0] - places[own, 0])
+                if not neighbours[own]:
+                    first[own] = bearing
+                turn = (bearing - first[own] + np.pi) % (2 * np.pi) - np.pi
+                least[own], most[own], neighbours[own] = (
+                    min(least[own], turn),
+                    max(most[own], turn),
+                    neighbours[own] + 1,
+                )
+                slack = 1 - np.sqrt(squared_distance(places, own, other)) / rest_m
+                for rank in range(3):
+                    slacks[own, rank], slack = max(slacks[own, rank], slack), min(slacks[own, rank], slack)
+    for own in range(count):
+        gate, away = 1 - (most[own] - least[own]) / np.pi, first[own] + (least[own] + most[own]) / 2 + np.pi
+        if gate >= 0.01 and neighbours[own] >= 2:
+            strength = gate * slacks[own].sum() / min(neighbours[own], 3)
+            forces[own, 0], forces[own, 1] = strength * np.cos(away), strength * np.sin(away)
     return forces
