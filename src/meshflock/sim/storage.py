@@ -3,21 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import quote
 
 from meshflock.agents.agent import NEVER
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.parcel import Parcel
 from meshflock.core.arrays import Bools
 from meshflock.core.atomic import replacing
-from meshflock.core.errors import BackendError, InputError
-from meshflock.results.received import received_path
-from meshflock.scenario.limits import MAX_NAME_BYTES
+from meshflock.core.errors import BackendError
+from meshflock.core.pieces import pieces_of
+from meshflock.results.received import plain_name, received_path
 from meshflock.scenario.scenario import Scenario, SharedFile
 from meshflock.sim.block_store import DiskStore
 
 LARGEST_ANNOUNCED = 1_000_000
-_PIECE_BYTES = 1 << 20
 
 
 @contextmanager
@@ -26,20 +24,6 @@ def _as_backend_error() -> Iterator[None]:
         yield
     except OSError as error:
         raise BackendError(f"{error.filename}: {error.strerror}") from error
-
-
-def _pieces(path: Path) -> Iterator[bytes]:
-    with _as_backend_error(), path.open("rb") as file:
-        while piece := file.read(_PIECE_BYTES):
-            yield piece
-
-
-def _inbox_path(folder: Path, id: str, name: str) -> Path:
-    """A name comes over the air, so one that is not a plain file name is escaped, not trusted."""
-    try:
-        return received_path(folder, id, name)
-    except InputError:
-        return received_path(folder, id, f"renamed-{quote(name, safe='')}"[:MAX_NAME_BYTES])
 
 
 class Storage:
@@ -60,7 +44,7 @@ class Storage:
         return min(self._files, default=NEVER)
 
     def new_files(self, phase: int) -> Sequence[Parcel]:
-        return [Parcel(file.row, file.name, file.size, _pieces(file.path)) for file in self._files.pop(phase, ())]
+        return [Parcel(file.row, file.name, file.size, pieces_of(file.path)) for file in self._files.pop(phase, ())]
 
     def share(self, row: int, name: str, data: bytes) -> Parcel:
         """A file that the scenario does not list."""
@@ -75,7 +59,7 @@ class Storage:
                 pieces = [content := b"".join(pieces)]
                 self.on_delivered(node, name, content)
             if self._received:
-                path = _inbox_path(self._received, self._ids[node], name)
+                path = received_path(self._received, self._ids[node], plain_name(name))
                 with _as_backend_error():
                     path.parent.mkdir(parents=True, exist_ok=True)
                     with replacing(path) as file:
