@@ -40,9 +40,9 @@ _ORIGIN = message_type("geometry_msgs/msg/Pose")(Point(0.0, 0.0, 0.0), LEVEL)
 def scenery(scenario: Scenario) -> Any:
     """What never changes: devices, walls, the fence and no-fly zones."""
     size = _uav_size(scenario)
-    fence = scenario.settings.safety.fence or ()
+    fence = scenario.drawn_zones.fence or ()
     markers = [_marker("fence", Marker.LINE_STRIP, size / 5, _on_ground((*fence, *fence[:1])), COLOURS["fence"])]
-    if zones := scenario.settings.safety.no_fly:
+    if zones := scenario.drawn_zones.no_fly:
         sides = [(*zone[k - 1], *zone[k]) for zone in zones for k in range(len(zone))]
         markers.append(_marker("no_fly", Marker.LINE_LIST, size / 5, _on_ground(sides), COLOURS["lost"]))
     if scenario.devices and (relay := scenario.settings.relay):

@@ -1,5 +1,6 @@
 """The goal of learning: the ground devices finish their rounds, and none is out of every relay's reach."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from meshflock.agents.agent import Event
 from meshflock.agents.relay_site import RelaySite
 from meshflock.core.arrays import Ints
-from meshflock.core.motion import lengths
 from meshflock.core.wording import counted, listed
 from meshflock.relay.site import groups, named
 from meshflock.results.recording import Recording, Score
@@ -95,10 +95,12 @@ class Learning(Stage):
         return [[id_as_json(name) for name in group] for group in named(sets, self._site.devices.ids)]
 
     def _flight(self, row: int, from_s: float) -> RelayFlight:
-        samples = [sample for sample in self._recording.samples if sample.t >= from_s] or [self._now]
-        return RelayFlight(
-            id=id_as_json(self._scenario.vehicle_ids[row]),
-            from_s=from_s,
-            destroyed_s=next((sample.t for sample in samples if not sample.alive[row]), None),
-            flown_m=float(lengths(np.diff([sample.positions[row] for sample in samples], axis=0)).sum()),
-        )
+        flown_m, before, destroyed_s = 0.0, None, None
+        for sample in self._recording.samples:
+            if sample.t >= min(from_s, self._now.t):
+                flown_m += 0.0 if before is None else math.dist(before, sample.positions[row])
+                before = sample.positions[row]
+                if destroyed_s is None and not sample.alive[row]:
+                    destroyed_s = sample.t
+        name = id_as_json(self._scenario.vehicle_ids[row])
+        return RelayFlight(id=name, from_s=from_s, destroyed_s=destroyed_s, flown_m=flown_m)

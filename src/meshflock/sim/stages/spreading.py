@@ -30,6 +30,7 @@ class Spreading(Stage):
         self._packets, self._announced = 0, True
         for file in self._scenario.files:
             self._expect(file.name, file.size, file.row)
+        self._unshared = {file.name: file.row for file in self._scenario.files}
         self._counts = Counter[str]()
         self._methods: dict[str, None] = {}
         """Those under which data was sent, in order."""
@@ -45,8 +46,10 @@ class Spreading(Stage):
         return np.minimum(self.holdings[:, 0] / max(self._packets, 1), 1.0)
 
     def event(self, t: float, event: Event) -> None:
-        if event.kind == "shared" and event.detail["name"] not in self._files_known:
-            self._expect(event.detail["name"], event.detail["size"], event.node)
+        if event.kind == "shared":
+            self._unshared.pop(event.detail["name"], None)
+            if event.detail["name"] not in self._files_known:
+                self._expect(event.detail["name"], event.detail["size"], event.node)
         elif event.kind == "file" and event.detail["name"] in self._files_known:
             arrivals = self._files_known[event.detail["name"]].arrivals
             arrivals[event.node] = min(t, arrivals[event.node])  # A UAV that restarts delivers its files again.
@@ -62,7 +65,9 @@ class Spreading(Stage):
             )
 
     def finished(self) -> bool:
-        """Nothing more can spread once the UAVs of each cluster hold the same."""
+        """Nothing more can spread once each living holder has taken up its files, and each cluster holds the same."""
+        if self._now.alive[list(self._unshared.values())].any():
+            return False
         cluster, digest = self._now.cluster[self._survivors], self.holdings[self._survivors, 1]
         return len(set(zip(cluster, digest, strict=True))) == len(set(cluster))
 
