@@ -39,6 +39,7 @@ class Kind(enum.IntEnum):
     JOURNAL = 17
     KEY = 18
     PROBE = 19
+    SOUNDING = 20
 
 
 _KINDS = frozenset(Kind)
