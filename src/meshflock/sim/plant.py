@@ -2,9 +2,14 @@
 
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
+from meshflock.agents.briefing import Briefing
+from meshflock.agents.relay_site import RelaySite
 from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.radio.channel import ChannelModel
 from meshflock.scenario.journey import Journey
+from meshflock.scenario.scenario import Scenario
 
 
 class Craft(NamedTuple):
@@ -17,6 +22,16 @@ class Craft(NamedTuple):
     on_route: Bools
     """Those whose setpoints are relative to `journey`."""
     journey: Journey
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Craft":
+        briefing, site = Briefing.of(scenario), RelaySite.of(scenario)
+        positions, speeds = scenario.formation.positions, briefing.speeds_m_s
+        if site:
+            positions = np.vstack((positions, site.starts))
+            speeds = np.append(speeds, [site.settings.speed_m_s] * briefing.relays)
+        on_route = np.arange(briefing.vehicles) < briefing.uavs
+        return cls(scenario.vehicle_ids, positions, speeds, on_route, scenario.journey)
 
 
 class Plant(Protocol):
