@@ -22,6 +22,7 @@ from meshflock.scenario.keys import SettingError, blame
 from meshflock.scenario.limits import MAX_DEVICES
 from meshflock.scenario.overrides import overridden
 from meshflock.scenario.px4_settings import Origin
+from meshflock.scenario.radio_defaults import FREE_SPACE
 from meshflock.scenario.readers import read_formation
 from meshflock.scenario.relay_settings import Relay
 from meshflock.scenario.scenario import Scenario, Zones
@@ -89,8 +90,10 @@ def resolve(settings: Settings, folder: Path) -> Scenario:
         origin=origin,
         px4=_with(settings.px4, origin=origin),
         swarm=_with(swarm, formation=_listed(formation), separation_m=separation_m, takeoff_m=takeoff_m),
-        disseminate=_with(settings.disseminate, files=tuple(entries)),
-        heal=_with(settings.heal, margin_m=margin_m),
+        disseminate=_with(
+            settings.disseminate, files=tuple(entries), weights=_weights(settings, "disseminate", folder)
+        ),
+        heal=_with(settings.heal, margin_m=margin_m, weights=_weights(settings, "heal", folder)),
         safety=_with(settings.safety, floor_m=floor_m, ceiling_m=ceiling_m),
         relay=_complete_relay(settings.relay, devices, folder) if settings.relay and devices else None,
     )
@@ -127,6 +130,16 @@ def _require_methods(settings: Settings) -> None:
     if settings.relay:
         with blame("relay", "planner"):
             plugins.require("relay_planners", settings.relay.planner)
+    if settings.radio.model != FREE_SPACE:
+        with blame("radio", "model"):
+            plugins.require("channel_models", settings.radio.model)
+
+
+def _weights(settings: Settings, section: str, folder: Path) -> Path | None:
+    written: Path | None = getattr(settings, section).weights
+    if (path := written and (folder / written).resolve()) and not path.exists():
+        raise SettingError((section, "weights"), f"there is no {path}. Check the path.")
+    return path
 
 
 def _origin(settings: Settings) -> Origin | None:

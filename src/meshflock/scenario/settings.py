@@ -26,6 +26,7 @@ from meshflock.scenario.forms import Grid, Listed, Scattered, form_of_formation
 from meshflock.scenario.limits import MAX_EVENT_S, MAX_TIME_LIMIT_S, MAX_UAVS
 from meshflock.scenario.link_settings import Link
 from meshflock.scenario.px4_settings import Origin, Px4
+from meshflock.scenario.radio_defaults import FREE_SPACE
 from meshflock.scenario.relay_settings import Relay
 
 Corners = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Field(max_length=1000)]
@@ -96,11 +97,17 @@ class Radio(Section):
     """One mesh phase in this many is for beacons."""
     ground_bit_s: BitRate = 250_000.0
     """The rate of the air-to-ground channel."""
+    model: str = FREE_SPACE
+    """The channel model that gives each air-to-air link's loss."""
+    model_parameters: dict[str, Number] = Field(default={}, max_length=100)
+    """The model's own settings."""
 
 
 class Heal(Section):
     method: str = "direct"
     """The planner that reconnects a split swarm."""
+    weights: FilePath | None = None
+    """A learned planner's file or folder of weights. By default those that come with it."""
     margin_m: NonNegative | None = None
     """How much shorter than the range a planned link must be. By default 5% of the least range."""
     two_connected: bool = False
