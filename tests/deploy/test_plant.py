@@ -114,7 +114,7 @@ def test_nothing_arms_unless_all_answer_and_are_safe(running):
         with pytest.raises(BackendError, match=r"^vehicle 'u12' never answered at 127\.0\.0\.1:14712 as system 133"):
             open_px4(*mission(starts, 120), None, 6).__enter__()
 
-    with pytest.raises(BackendError, match=r"'u0' stands 1,1\d\d m from its start\. Correct px4\.origin"):
+    with pytest.raises(BackendError, match=r"'u0' stands 1,1\d\d m from its start\. Correct origin"):
         open_px4(*mission(starts[:1] + FAR, 120), None, PATIENCE_S).__enter__()
     assert not any(vehicle.modes for vehicle in tower.vehicles)
 

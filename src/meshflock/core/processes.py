@@ -2,6 +2,9 @@
 
 import ctypes
 import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 _PR_SET_PDEATHSIG = 1
 
@@ -9,6 +12,26 @@ _PR_SET_PDEATHSIG = 1
 def die_with_parent() -> None:
     """Have Linux kill this process when the thread that started it ends."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def start_tied(
+    command: Sequence[str | Path], log: Path, environment: Mapping[str, str] | None = None
+) -> "subprocess.Popen[bytes]":
+    """A child that dies with the calling thread, adds all that it says to `log`, and gets no terminal's Ctrl-C."""
+    with log.open("ab") as file:
+        return subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=file,
+            stderr=file,
+            env=environment,
+            start_new_session=True,
+            preexec_fn=die_with_parent,
+        )
+
+
+def last_words(log: Path) -> str:
+    return " / ".join(log.read_text(errors="replace").strip().splitlines()[-3:])
 
 
 def how_it_ended(status: int) -> str:

@@ -19,9 +19,8 @@ from meshflock.core.extras import require_extra
 from meshflock.core.wording import counted, listed
 from meshflock.deploy.px4.orders import Entry, Manifest, Order, Report
 from meshflock.deploy.px4.sitl import address_of, built_in_physics, find_build
-from meshflock.deploy.transit import free_columns
+from meshflock.deploy.transit import free_columns, rules_of
 from meshflock.radio.channel import ChannelModel
-from meshflock.safety.checker import Rules
 from meshflock.scenario.px4_settings import MAX_AUTOPILOTS, Address, Px4
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.plant import Craft
@@ -163,12 +162,7 @@ def require_px4(scenario: Scenario, sitl: Path | None) -> None:
 
 def pads(scenario: Scenario, craft: Craft) -> Floats:
     """Where simulated vehicles are set down: beneath their starts, or beside where another has that spot."""
-    return free_columns(craft.starts, np.zeros((0, 3)), _rules(scenario)) * (1, 1, 0)
-
-
-def _rules(scenario: Scenario) -> Rules:
-    safety = scenario.settings.safety
-    return Rules(scenario.separation_m, scenario.floor_m, scenario.ceiling_m, safety.fence, safety.no_fly)
+    return free_columns(craft.starts, np.zeros((0, 3)), rules_of(scenario)) * (1, 1, 0)
 
 
 def _addresses(settings: Px4, ids: Sequence[str], sitl: Path | None) -> list[Address]:
@@ -219,7 +213,7 @@ def _manifest(
         entries=entries,
         route_times_s=craft.journey.times_s.tolist(),
         route_offsets=craft.journey.offsets.tolist(),
-        rules=_rules(scenario),
+        rules=rules_of(scenario),
         origin=settings.origin,
         reach_m=settings.reach_m,
         ending=settings.ending or ("hold" if sitl else "land"),

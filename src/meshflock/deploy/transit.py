@@ -13,14 +13,49 @@ from meshflock.core.motion import lengths
 from meshflock.deploy.px4.tracking import TRACKING_ERROR_M
 from meshflock.safety.checker import Breach, Rules, breaches
 from meshflock.safety.geometry import at, closest_approach, minus, norm
+from meshflock.scenario.airspace import ON_GROUND_M
+from meshflock.scenario.scenario import Scenario
 
 Wave = dict[int, Floats]
 """Where each of these rows flies next. A wave starts once the last has arrived."""
+
+HOVER_M = 1.0
+"""PX4 disarms a vehicle that stays on the ground, so one whose start is there waits this far above it."""
+BENEATH_M = 1.5
+"""A real vehicle that stands this near to beneath its start goes straight up to it."""
+ABOVE_HOME = np.array([0.0, 0.0, 5.0])
 
 _ROUNDING_M = 0.05
 _LOWEST_CROSSING_M = 3.0
 _MOST_RINGS = 40
 _MOST_REORDERINGS = 20
+
+
+def rules_of(scenario: Scenario) -> Rules:
+    """As the user gave them, with nothing taken off for the route."""
+    return Rules(scenario.separation_m, scenario.floor_m, scenario.ceiling_m, *scenario.drawn_zones)
+
+
+def launch_targets(starts: Floats, pads: Floats, hover_m: float = HOVER_M) -> Floats:
+    targets, grounded = starts.copy(), np.abs(starts[:, 2]) <= ON_GROUND_M
+    targets[grounded, 2] = np.maximum(starts[grounded, 2], pads[grounded, 2]) + hover_m
+    return targets
+
+
+def lined_up(points: Floats, targets: Floats, within_m: float = BENEATH_M) -> Floats:
+    """The points, with each that is nearly beneath or above its target taken to be exactly so."""
+    moved, near = points.copy(), np.hypot(*(points - targets)[:, :2].T) <= within_m
+    moved[near, :2] = targets[near, :2]
+    return moved
+
+
+def misplacement(pad: Floats, target: Floats, reach_m: float) -> str | None:
+    """A clause that says why the origin cannot be right, for a vehicle that is to take off from here to there."""
+    if (distance_m := lengths(target - pad)) > reach_m:
+        return f"stands {distance_m:,.0f} m from its start. Correct origin, or raise px4.reach_m"
+    if target[2] <= pad[2]:
+        return f"stands {pad[2] - target[2]:.1f} m above its start. Raise origin.altitude_m"
+    return None
 
 
 def free_columns(points: Floats, taken: Floats, rules: Rules) -> Floats:

@@ -4,13 +4,12 @@ import contextlib
 import os
 import signal
 import socket
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import BackendError, InputError
-from meshflock.core.processes import die_with_parent, how_it_ended
+from meshflock.core.processes import how_it_ended, last_words, start_tied
 from meshflock.scenario.px4_settings import Address
 
 X500_IN_GAZEBO = {"PX4_SYS_AUTOSTART": "4001", "PX4_GZ_STANDALONE": "1"}
@@ -69,16 +68,8 @@ class Instance:
         variables.update(_NO_FLIGHT_LOG, **environment)
         variables["PATH"] = os.pathsep.join((str(folder), variables.get("PATH", os.defpath)))
         self._log = folder / "console.log"
-        with self._log.open("wb") as log:
-            self._process = subprocess.Popen(
-                [build / "bin" / "px4", "-d", "-i", str(number), "-w", folder, build / "etc"],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                env=variables,
-                start_new_session=True,
-                preexec_fn=die_with_parent,
-            )
+        command = build / "bin" / "px4", "-d", "-i", str(number), "-w", folder, build / "etc"
+        self._process = start_tied(command, self._log, variables)
         self._killed = False
 
     def death(self) -> str | None:
@@ -88,8 +79,7 @@ class Instance:
         self.kill()
         if status < 0:
             return how_it_ended(status)
-        last_words = " / ".join(self._log.read_text(errors="replace").strip().splitlines()[-3:])
-        return f"{how_it_ended(status)} after saying {last_words!r}"
+        return f"{how_it_ended(status)} after saying {last_words(self._log)!r}"
 
     def kill(self) -> None:
         """With its start-up script, if that still runs."""

@@ -11,7 +11,6 @@ import numpy as np
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import BackendError, MeshflockError
 from meshflock.core.guidance import Reference, along_route
-from meshflock.core.motion import lengths
 from meshflock.deploy import transit
 from meshflock.deploy.px4.autopilot import PERIOD_S, Mode, until
 from meshflock.deploy.px4.orders import Manifest
@@ -20,11 +19,6 @@ from meshflock.scenario.airspace import ON_GROUND_M
 from meshflock.scenario.geodesy import Frame
 from meshflock.scenario.px4_settings import Ending
 
-# PX4 disarms a vehicle that stays on the ground, so one whose start is there waits this far above it.
-HOVER_M = 1.0
-# A vehicle that stands this near to beneath its start goes straight up to it.
-_BENEATH_M = 1.5
-_ABOVE_HOME = np.array([0.0, 0.0, 5.0])
 _GREETINGS_EVERY = 5
 _LONGEST_GUESS_S = 0.2
 _MOST_NAMED = 3
@@ -75,12 +69,9 @@ class Swarm:
         if self._manifest.origin is None and self._manifest.build is None:
             self._frame = Frame.putting(self.vehicles[0].autopilot.place, self._starts[0] * (1, 1, 0))
         self._locate()
-        pads, targets = self.positions, self._starts.copy()
-        grounded = np.abs(targets[:, 2]) <= ON_GROUND_M
-        targets[grounded, 2] = np.maximum(targets[grounded, 2], pads[grounded, 2]) + HOVER_M
-        self._require_sane(pads, targets)
-        beneath = np.hypot(*(pads - targets)[:, :2].T) <= _BENEATH_M
-        pads[beneath, :2] = targets[beneath, :2]
+        targets = transit.launch_targets(self._starts, self.positions)
+        self._require_sane(self.positions, targets)
+        pads = transit.lined_up(self.positions, targets)
         self._pads = dict(zip(self.vehicles, pads, strict=True))
         waves = await self._plan(self.vehicles, pads, targets)
         await self._all_must(vehicle.engage() for vehicle in self.vehicles)
@@ -173,8 +164,10 @@ class Swarm:
 
         def clear() -> bool:
             positions = np.array([other.position for other in self.vehicles if other is not vehicle]).reshape(-1, 3)
-            lower = positions[positions[:, 2] < vehicle.position[2] - HOVER_M]
-            return transit.level_distance(vehicle.course.target, lower) >= self._rules.separation_m - _BENEATH_M / 3
+            lower = positions[positions[:, 2] < vehicle.position[2] - transit.HOVER_M]
+            return (
+                transit.level_distance(vehicle.course.target, lower) >= self._rules.separation_m - transit.BENEATH_M / 3
+            )
 
         await vehicle.settle()
         await until(lambda: clear() or self._dismissed.issuperset(self._flying))
@@ -189,7 +182,7 @@ class Swarm:
         if not (vehicles := [vehicle for vehicle in vehicles if vehicle.launched]):
             return
         sources = np.array([vehicle.course.target for vehicle in vehicles])
-        wanted = np.array([self._pads[vehicle] + _ABOVE_HOME for vehicle in vehicles]) if home else sources
+        wanted = np.array([self._pads[vehicle] + transit.ABOVE_HOME for vehicle in vehicles]) if home else sources
         targets = transit.free_columns(wanted, self._obstacles(vehicles), self._rules)
         for wave in await self._plan(vehicles, sources, targets):
             await asyncio.gather(*(vehicles[row].travel(point) for row, point in wave.items()))
@@ -216,10 +209,8 @@ class Swarm:
 
     def _require_sane(self, pads: Floats, targets: Floats) -> None:
         for vehicle, pad, target in zip(self.vehicles, pads, targets, strict=True):
-            if (distance_m := lengths(target - pad)) > self._manifest.reach_m:
-                vehicle.give_up(f"stands {distance_m:,.0f} m from its start. Correct px4.origin, or raise px4.reach_m")
-            elif target[2] <= pad[2]:
-                vehicle.give_up(f"stands {pad[2] - target[2]:.1f} m above its start. Raise px4.origin.altitude_m")
+            if how := transit.misplacement(pad, target, self._manifest.reach_m):
+                vehicle.give_up(how)
         self._require(self.vehicles)
 
     async def _all_must(self, steps: Iterable[Coroutine[Any, Any, None]]) -> None:
