@@ -80,7 +80,15 @@ def test_it_cannot_speak_to_the_station_as_another():
     assert net.tell(1, GROUND, status) == {}
     net.tell(1, MESH, plea(1, 0, status))
     assert net.tell(0, GROUND, status) == {}
-    assert net.health(STATION).dropped["unproved"] == 2
+    assert net.health(STATION).dropped.keys() == {"forged", "unproved"}
+
+
+def test_it_cannot_have_a_uav_vouch_for_words_put_in_its_mouth():
+    net = Network()
+    proof = int(net.now * 1000).to_bytes(23, "little")
+    content = pack_frames([passed(CAPTURED, wrap(Kind.TELEMETRY, 1, b"landed")), proof])
+    datagram = forge(net, MESH, Kind.PASSED, CAPTURED, content, ENCLOSING)
+    assert [bool(net.hear(node, MESH, datagram)) for node in (0, 1)] == [True, False]
 
 
 def test_an_orders_times_travel_in_beacons_only_as_the_station_set_them(chain):

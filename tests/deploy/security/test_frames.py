@@ -147,6 +147,9 @@ def test_a_long_frame_goes_in_parts_within_the_mtu_and_arrives_once(size):
 
 def test_a_flood_is_counted_and_costs_no_memory_and_no_signature_check(monkeypatch):
     net = Network()
+    net.run(0.1)
+    old_answer = next(datagram for _, datagram in net.aired if peek(datagram) == (STATION, Kind.PROBE))
+    net.now += 60
     genuine = net.sealed(STATION, GROUND, order(STATION, Times(1, 100)))
     assert net.hear(1, GROUND, genuine)
     with monkeypatch.context() as patch:
@@ -154,10 +157,10 @@ def test_a_flood_is_counted_and_costs_no_memory_and_no_signature_check(monkeypat
         tracemalloc.start()
         for _ in range(3000):
             junk = net.chance.randbytes(net.chance.randrange(2000))
-            for datagram in junk, genuine[:11] + junk, genuine, genuine[:-1]:
+            for datagram in junk, genuine[:11] + junk, genuine, genuine[:-1], old_answer:
                 assert net.hear(1, GROUND, datagram) == []
         grown, _ = tracemalloc.get_traced_memory()
         tracemalloc.stop()
     assert grown < 20_000
-    assert net.health(1).dropped.total() >= 11_800  # The rest look like a vehicle's word to the station.
+    assert net.health(1).dropped.total() >= 14_990  # The rest look like a vehicle's word to the station.
     assert net.tell(STATION, GROUND, HOLD)[1] == [HOLD]

@@ -127,7 +127,9 @@ class Claims:
     def _keeps_ward_proof(self, now: float, frame: Frame, proof: bytes) -> bool:
         stamp, kept = decode_stamp(proof), self._statuses.get(frame)
         shaped = frame.kind in WARD_KINDS and len(frame.body) <= _MOST_WARD_BYTES and len(proof) == _WARD_PROOF_BYTES
-        if not (shaped and frame.sender < self._keys.station and self._time.is_fresh(now, stamp, self._lasts_s)):
+        # What comes back in this machine's own name must not reach its agent, or the link would vouch for it.
+        anothers = frame.sender < self._keys.station and frame.sender != self._keys.node
+        if not (shaped and anothers and self._time.is_fresh(now, stamp, self._lasts_s)):
             return False
         self._statuses[frame] = proof if kept is None or stamp >= decode_stamp(kept) else kept
         return True

@@ -1,16 +1,15 @@
 """Why a replay fails: all that is sent is stamped, only a recent stamp is taken, and what was taken is remembered."""
 
 import math
-import struct
 
 from meshflock.deploy.memory import Memory
-from meshflock.deploy.security.datagrams import RefusedError
+from meshflock.deploy.security.datagrams import RefusedError, decode_stamp, encode_stamp
 
 FRESH_S = 2.0
 """How far a datagram's stamp may be from its receiver's link time."""
 MOST_REMEMBERED = 50_000
 _NOTE_EVERY_S = 5.0
-_NOTE, _NOTE_NAME = struct.Struct("<d"), "link-time-1"
+_NOTE_NAME = "link-time-1"
 
 
 class LinkTime:
@@ -18,8 +17,7 @@ class LinkTime:
 
     def __init__(self, memory: Memory, now: float) -> None:
         self._memory, self._started, self._note_at = memory, now, now
-        note = memory.read(_NOTE_NAME) or b""
-        (reached,) = _NOTE.unpack(note) if len(note) == _NOTE.size else (now,)
+        reached = decode_stamp(note) / 1000 if (note := memory.read(_NOTE_NAME)) else now
         self.offset_s = reached + _NOTE_EVERY_S - now if reached > now else 0.0
         """Link time less this machine's. A clock that went back over a restart does not take link time with it."""
 
@@ -39,7 +37,7 @@ class LinkTime:
         """Call this only while link time is known to be right."""
         if now >= self._note_at:
             self._note_at = now + _NOTE_EVERY_S
-            self._memory.write(_NOTE_NAME, _NOTE.pack(now + self.offset_s))
+            self._memory.write(_NOTE_NAME, encode_stamp(self.stamp(now)))
 
 
 class Taken:

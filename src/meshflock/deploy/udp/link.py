@@ -208,6 +208,9 @@ class Link:
             content += b"" if kind == Kind.KEY else self._signatures.sign(kind, stamp, statement(kind, content))
         elif kind in (Kind.BEACON, Kind.PASSED) or sender != self._node:
             proofs = self._claims.proofs(frame, stamp, self._ring.generation)
+            if channel == _GROUND and not any(proofs):
+                self._dropped["unproved"] += 1
+                return []
             if any(proofs) or sender != self._node:
                 flags, content = ENCLOSING, pack_frames([wrap(*frame), *proofs])
         parts = [content] if len(content) <= ROOM else self._parts.split(content)
@@ -215,62 +218,75 @@ class Link:
         return [self._sealer.seal(cipher, channel, header, part) for part in parts]
 
     def _open(self, now: float, channel: Channel, datagram: bytes) -> bytes | None:
+        """The cheapest checks come first, and a signature last."""
         header = read_header(datagram)
-        flags, generation, stamp, kind, sender = header
-        from_station, uplink = sender == self._station, channel == _GROUND and sender != self._station
-        # A broadcast comes back to its sender, and every vehicle overhears what is for the station.
-        if sender == self._node or (uplink and self._node != self._station):
-            if sender != self._node:
-                self._outboxes[channel].heard_at = now
+        if not self._is_for_us(now, channel, header):
             return None
-        if kind not in _KINDS[channel] or sender not in self._senders[channel]:
-            raise RefusedError("foreign")
-        if channel != _GROUND and (from_station or self._node == self._station):
-            raise RefusedError("foreign")
-        if sender in self._ring.revoked:
-            raise RefusedError("revoked")
-        present = self._time.stamp(now)
-        content = unseal(self._cipher(now, present, channel, header), channel, datagram)
-        mark, fresh = datagram[-TAG_BYTES:], self._time.is_fresh(now, stamp)
-        if not fresh and kind != Kind.KEY and (kind, channel) != (Kind.PROBE, _GROUND):
-            if from_station:
-                self._timekeeper.doubt(now)
-            raise RefusedError("stale")
+        content = unseal(self._cipher(now, channel, header), channel, datagram)
+        mark, fresh = datagram[-TAG_BYTES:], self._is_fresh(now, header, content)
         self._heard, self._outboxes[channel].heard_at = self._heard + 1, now
-        if flags & PART:
+        if header.flags & PART:
             if not (whole := self._parts.join((channel, header), content, mark)):
                 return None
             content, mark = whole
+        _, generation, stamp, kind, sender = header
         if kind == Kind.KEY:
             self._hear_key(now, channel, sender, content, fresh)
             return None
 
-        # Each key that only one machine could have used has a record of its own, which no other can fill.
+        # On the ground channel each sender has a record of its own, which no other can fill.
         taken = self._taken[channel, sender if channel == _GROUND else None]
-        if from_station:
+        if sender == self._station:
             content, mark = content[:-SIGNATURE_BYTES], content[-SIGNATURE_BYTES:]
             if taken.holds(stamp, mark):
                 raise RefusedError("replayed")
             self._signatures.check(kind, stamp, statement(kind, content), mark)
+            self._claims.note_signed(Frame(kind, sender, content), stamp, mark)
+            self._timekeeper.station_heard_at = now
         if fresh:
-            taken.add(present, stamp, mark)
-        if uplink:
+            taken.add(self._time.stamp(now), stamp, mark)
+        if self._node == self._station:
             self._rekeying.note_holder(sender, generation)
         if kind == Kind.PROBE:
             self._timekeeper.hear(now, channel, sender, content, fresh)
             return None
-        if from_station:
-            self._timekeeper.station_heard_at = now
-            self._claims.note_signed(Frame(kind, sender, content), stamp, mark)
-            return wrap(kind, sender, content)
-        return self._vouched(now, channel, header, content)
+        return wrap(kind, sender, content) if sender == self._station else self._vouched(now, channel, header, content)
 
-    def _cipher(self, now: float, present: int, channel: Channel, header: Header) -> ChaCha20Poly1305:
+    def _is_for_us(self, now: float, channel: Channel, header: Header) -> bool:
+        """A broadcast comes back to its sender, and every vehicle overhears what is for the station."""
+        sender = header.sender
+        if sender == self._node:
+            return False
+        with_station = self._station in (sender, self._node)
+        if header.kind not in _KINDS[channel] or sender not in self._senders[channel]:
+            raise RefusedError("foreign")
+        if with_station and channel != _GROUND:
+            raise RefusedError("foreign")
+        if sender in self._ring.revoked:
+            raise RefusedError("revoked")
+        if channel == _GROUND and not with_station:
+            self._outboxes[channel].heard_at = now
+            return False
+        return True
+
+    def _is_fresh(self, now: float, header: Header, content: bytes) -> bool:
+        """Refuses what is not, but for the frames by which a machine whose clock is far off recovers."""
+        if self._time.is_fresh(now, header.stamp):
+            return True
+        if header.kind == Kind.KEY or (header.kind == Kind.PROBE and self._node == self._station):
+            return False
+        if header.sender == self._station:
+            if header.kind == Kind.PROBE and self._timekeeper.is_prompt_answer(now, content[:-SIGNATURE_BYTES]):
+                return True
+            self._timekeeper.doubt(now)
+        raise RefusedError("stale")
+
+    def _cipher(self, now: float, channel: Channel, header: Header) -> ChaCha20Poly1305:
         if header.kind == Kind.KEY:
             return self._for_notices
         if self._node == self._station:
             return self._uplinks[header.sender]
-        if cipher := self._ring.for_opening(present, header.generation):
+        if cipher := self._ring.for_opening(self._time.stamp(now), header.generation):
             return cipher
         if channel == _GROUND:
             self._timekeeper.doubt(now)

@@ -23,6 +23,8 @@ _TICKS_A_SECOND = 1_000_000
 class Exchange(NamedTuple):
     """One of our probes, and another machine's that echoes it."""
 
+    token: bytes
+    """The other's."""
     least_s: float
     most_s: float
     """The other's clock less ours lies between these."""
@@ -66,26 +68,32 @@ class Probes:
         echoes = b"".join(_ECHO.pack(token, *clocks) for token, clocks in owed)
         return _HEAD.pack(self._token, _ticks(now), _ticks(link_offset_s)) + echoes
 
-    def hear(self, now: float, body: bytes) -> tuple[bytes, Exchange | None]:
-        """The sender's token, and the exchange that its probe completes."""
-        if len(body) < _HEAD.size or (len(body) - _HEAD.size) % _ECHO.size:
-            raise MalformedFrameError("not a probe")
-        token, sent, link_offset = _HEAD.unpack_from(body)
-        heard = _ticks(now)
-        if sent > self._to_echo.get(token, (sent - 1,))[0]:
-            self._to_echo[token] = sent, heard
+    def echo_later(self, now: float, body: bytes) -> None:
+        token, sent, _ = _head(body)
+        if token not in self._to_echo or sent > self._to_echo[token][0]:
+            self._to_echo[token] = sent, _ticks(now)
+
+    def exchange(self, now: float, body: bytes) -> Exchange | None:
+        """If this probe echoes one of ours."""
+        (token, sent, link_offset), heard = _head(body), _ticks(now)
         for echoed, ours_sent, ours_heard in _ECHO.iter_unpack(body[_HEAD.size :]):
             if echoed == self._token:
                 ticks = sent - heard, ours_heard - ours_sent, link_offset, heard - ours_sent
-                return token, Exchange(*(each / _TICKS_A_SECOND for each in ticks))
-        return token, None
+                return Exchange(token, *(each / _TICKS_A_SECOND for each in ticks))
+        return None
 
-    def count(self, now: float, node: int, token: bytes, exchange: Exchange) -> None:
+    def count(self, now: float, node: int, exchange: Exchange) -> None:
         """For an exchange that is no replay. A peer that has restarted may have another clock."""
-        peer = self._peers.get(node)
+        peer, token = self._peers.get(node), exchange.token
         skews_s = peer.skews_s if peer and peer.token == token else deque(maxlen=_KEPT_SAMPLES)
         skews_s.append(exchange.skew_s)
         self._peers[node] = _Peer(token, now, skews_s)
+
+
+def _head(body: bytes) -> tuple[bytes, int, int]:
+    if len(body) < _HEAD.size or (len(body) - _HEAD.size) % _ECHO.size:
+        raise MalformedFrameError("not a probe")
+    return _HEAD.unpack_from(body)
 
 
 def _ticks(seconds: float) -> int:

@@ -63,19 +63,23 @@ class Timekeeper:
         self._judge(now)
         return self._probes[Channel.MESH].body(now, self._time.offset_s)
 
+    def is_prompt_answer(self, now: float, body: bytes) -> bool:
+        """Whether a probe of the station's echoes one that has only just left. It is then new, whatever its stamp."""
+        exchange = self._probes[Channel.GROUND].exchange(now, body)
+        return exchange is not None and exchange.age_s <= FRESH_S
+
     def hear(self, now: float, channel: Channel, sender: int, body: bytes, fresh: bool) -> None:
-        """A probe that is not fresh still serves: that is how a machine whose clock is far off learns link time."""
-        token, exchange = self._probes[channel].hear(now, body)
+        """The station answers even a probe that is not fresh: its sender's clock may be far off."""
+        probes = self._probes[channel]
+        probes.echo_later(now, body)
         if self._is_station:
             self.hurry()
-        if exchange is None:
-            return
-        if sender == self._station and exchange.age_s <= FRESH_S:
-            self._time.confine(exchange.least_s + exchange.link_offset_s, exchange.most_s + exchange.link_offset_s)
-            self._time.note(now)
-            self._answered = fresh = True
-        if fresh:
-            self._probes[channel].count(now, sender, token, exchange)
+        if fresh and (exchange := probes.exchange(now, body)):
+            probes.count(now, sender, exchange)
+            if sender == self._station and exchange.age_s <= FRESH_S:
+                self._time.confine(exchange.least_s + exchange.link_offset_s, exchange.most_s + exchange.link_offset_s)
+                self._time.note(now)
+                self._answered = True
 
     def _judge(self, now: float) -> None:
         self.slotted = (self.skew_s(now) or 0.0) <= self._guard_s * (1.0 if self.slotted else 0.5)
