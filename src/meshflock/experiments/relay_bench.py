@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from meshflock.core import plugins
 from meshflock.core.errors import InputError, did_you_mean
 from meshflock.core.progress import Progress, silent
 from meshflock.experiments.relay_cases import OURS, PAPER, Cases
@@ -22,6 +23,10 @@ _NO_MIXING = 1e-3
 
 def mixing(cases: Cases, study: Study, progress: Progress) -> None:
     methods = {"eq. 18": PAPER, "tour": OURS._replace(scheme="dsgd")}
+    added = plugins.added(
+        "relay_planners", lambda name: cases.trial(like_the_paper(0), PAPER._replace(planner=name), 0)
+    )
+    methods |= {name: PAPER._replace(planner=name) for name in added}
     rates = np.zeros((len(methods), cases.layouts))
     for seed in range(cases.layouts):
         for row, method in enumerate(methods.values()):

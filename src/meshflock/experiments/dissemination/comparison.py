@@ -1,5 +1,6 @@
 """The shipped methods against the paper's baselines: hovering, and over the parameters of its figures 7 to 9."""
 
+from meshflock.core import plugins
 from meshflock.experiments.dissemination.sweeps import boxes, compare, lines
 from meshflock.experiments.dissemination.trials import BASELINES, BOUND, ORACLE, Setting, Trials
 from meshflock.experiments.statistics import ratio
@@ -20,7 +21,8 @@ def hovering(trials: Trials, study: Study, sizes: list[int]) -> None:
     ]
     bundle = {f"{each.uavs} UAVs, {each.packets} packets": each for each in shapes}
     coded = {name: each._replace(payload="coded") for name, each in bundle.items()}
-    methods = [*BASELINES, "turns", "gnn", "schedule", ORACLE, BOUND]
+    added = plugins.added("policies", lambda name: [trials.slots(name, each) for each in (*shapes, *coded.values())])
+    methods = [*BASELINES, "turns", "gnn", "schedule", *added, ORACLE, BOUND]
     study.tables.append(compare(trials, "Hovering, bundle payload", [*methods[:4], "gnn-paper", *methods[4:]], bundle))
     study.tables.append(compare(trials, "Hovering, coded payload", methods, coded))
     best = [trials.slots(trials.best_baseline(each), each) for each in shapes]
@@ -30,6 +32,14 @@ def hovering(trials: Trials, study: Study, sizes: list[int]) -> None:
         slots = [trials.slots(method, each) for each in settings.values()]
         lead.rows.append([f"{method}, {'coded' if settings is coded else 'bundle'}", *map(ratio, best, slots)])
     study.tables.append(lead)
+    _by_channel_model(trials, study, ["turns", "gnn", "schedule", *added], shapes[0])
+
+
+def _by_channel_model(trials: Trials, study: Study, methods: list[str], setting: Setting) -> None:
+    if added := plugins.added("channel_models", lambda name: trials.slots("turns", setting._replace(radio_model=name))):
+        settings = {name: setting._replace(radio_model=name) for name in (setting.radio_model, *added)}
+        title = f"By channel model: {setting.uavs} UAVs, {setting.packets} packets"
+        study.tables.append(compare(trials, title, methods, settings))
 
 
 def moving(trials: Trials, study: Study, sizes: list[int]) -> None:

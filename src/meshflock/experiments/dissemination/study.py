@@ -6,7 +6,7 @@ from pathlib import Path
 from meshflock.core.errors import InputError, did_you_mean
 from meshflock.core.extras import require_training
 from meshflock.core.progress import Progress
-from meshflock.dissemination.gnn import from_file
+from meshflock.dissemination.gnn import read_trained
 from meshflock.experiments.dissemination import comparison
 from meshflock.experiments.dissemination.trials import Trials
 from meshflock.experiments.study import Study
@@ -35,7 +35,7 @@ def study(
         require_training("any part but hovering and moving", "torch_geometric", "onnxscript")
     trials, result = Trials(runs, seed, progress), Study("Dissemination")
     if model:
-        trials.policies["gnn"] = from_file(model)
+        trials.policies.update([read_trained(model)])
     if "hovering" in parts:
         comparison.hovering(trials, result, sizes)
     if "moving" in parts:

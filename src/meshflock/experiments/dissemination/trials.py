@@ -14,10 +14,13 @@ from meshflock.core.progress import Progress
 from meshflock.dissemination.baselines import Polling
 from meshflock.dissemination.episodes import SLOT_S, Case, Episodes
 from meshflock.dissemination.local import TOLD_ROWS
+from meshflock.dissemination.methods import maker_named
 from meshflock.dissemination.payloads import Payload
 from meshflock.dissemination.policy import Knowledge, Policy
 from meshflock.dissemination.schedule import Layout
 from meshflock.dissemination.senders import channel_gains
+from meshflock.radio.propagation import chosen_model
+from meshflock.scenario.radio_defaults import FREE_SPACE
 from meshflock.training.dissemination.cases import RANGE_M, paper_case
 from meshflock.training.dissemination.teacher import Teacher
 
@@ -34,6 +37,8 @@ class Setting(NamedTuple):
     payload: Payload = "bundle"
     speed_m_s: float = 0.0
     range_m: float = RANGE_M
+    radio_model: str = FREE_SPACE
+    """The baselines, the oracle and the bound know only free space."""
 
 
 def _slots(episodes: Episodes) -> Floats:
@@ -108,14 +113,17 @@ class Trials:
         if method == ORACLE:
             episodes = Episodes(cases, setting.payload, setting.speed_m_s, told_rows=0)
             return _followed(Teacher(episodes), episodes)
-        if method == "schedule":
-            make = plugins.load("policies", method)
+        if method == "schedule" or (plugins.is_added("policies", method) and method not in self.policies):
+            make = maker_named(method)
             batches = [(make(_knowledge(case.positions, setting)), [case]) for case in cases]
         else:
-            batches = [(self.policies.get(method) or plugins.load("policies", method)(Knowledge(setting.uavs)), cases)]
+            batches = [(self.policies.get(method) or maker_named(method)(Knowledge(setting.uavs)), cases)]
+        model = chosen_model(setting.radio_model)
         return np.concatenate(
             [
-                _followed(policy, Episodes(some, setting.payload, setting.speed_m_s, TOLD_ROWS * policy.reads_rows))
+                _followed(
+                    policy, Episodes(some, setting.payload, setting.speed_m_s, TOLD_ROWS * policy.reads_rows, model)
+                )
                 for policy, some in batches
             ]
         )
