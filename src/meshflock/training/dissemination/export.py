@@ -2,32 +2,52 @@
 
 import functools
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
 
+from meshflock.core import plugins
 from meshflock.core.atomic import replacing
+from meshflock.core.errors import InputError
 from meshflock.core.tensors import Format, read_tensors, write_tensors
-from meshflock.dissemination.gnn import INPUTS, MODEL_VERSION, Learned, exported
-from meshflock.dissemination.observation import EDGE_FEATURES, OWN_FEATURES, ROW_FEATURES
-from meshflock.training.dissemination.network import Actor, GraphPolicy, logits_of
+from meshflock.dissemination.gnn import INPUTS, METHOD_KEY, MODEL_VERSION, Learned, exported
+from meshflock.dissemination.observation import OWN_FEATURES, ROW_NAMES, Graphs, Padded
+from meshflock.training.dissemination.network import Actor, GraphPolicy, TablePolicy
 from meshflock.training.export import to_onnx
 
 FORMAT = Format("a dissemination policy", MODEL_VERSION)
 
 
-@functools.cache
-def _graph(field: int, addresses: bool, width: int) -> bytes:
-    """Exporting takes seconds, and changing the weights in an export takes none, so each shape is exported once."""
-    example = torch.zeros(2, OWN_FEATURES), torch.zeros(3, ROW_FEATURES + EDGE_FEATURES), torch.arange(3)
+def _shaped(**shape: Any) -> Actor:
     with torch.random.fork_rng():
-        policy = GraphPolicy(field, addresses, width)
-    return to_onnx(policy, example, input_names=INPUTS, dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}] * len(INPUTS))
+        return TablePolicy(**shape) if "network" in shape else GraphPolicy(**shape)
 
 
-def as_onnx(policy: GraphPolicy) -> bytes:
-    model, weights = onnx.load_from_string(_graph(**policy.shape)), policy.state_dict()
+@functools.cache
+def _graph(**shape: Any) -> bytes:
+    """Exporting takes seconds, and changing the weights in an export takes none, so each shape is exported once."""
+    policy, rows = _shaped(**shape), torch.arange(3)
+    parts = torch.zeros(2, OWN_FEATURES), torch.zeros(3, len(ROW_NAMES)), rows, torch.tensor([2, 1]), rows
+    free = {0: torch.export.Dim.DYNAMIC}
+    if isinstance(policy, GraphPolicy):
+        return to_onnx(policy, parts[:3], input_names=INPUTS, dynamic_shapes=[free] * len(INPUTS))
+    example = tuple(map(torch.as_tensor, Padded.of(Graphs(*(each.numpy() for each in parts)))))
+    policy(*(each.clone() for each in example))  # A fault is told more plainly outside the exporter.
+    try:
+        # Unoptimised, so that no weight is folded into a constant of another name.
+        return to_onnx(policy, example, input_names=Padded._fields, dynamic_shapes=[free] * 4, optimize=False)
+    except torch.onnx.OnnxExporterError as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0].removesuffix(".")
+        raise plugins.broken("policies", policy.name, f"cannot be exported to ONNX: {cause}") from error
+
+
+def as_onnx(policy: Actor) -> bytes:
+    model = onnx.load_from_string(_graph(**policy.shape))
+    weights = {**dict(policy.named_buffers(remove_duplicate=False)), **policy.state_dict()}
     model.model_version = MODEL_VERSION
+    if isinstance(policy, TablePolicy):
+        model.metadata_props.add(key=METHOD_KEY, value=policy.name)
     for tensor in model.graph.initializer:
         if tensor.name in weights:
             tensor.CopyFrom(onnx.numpy_helper.from_array(weights[tensor.name].cpu().numpy(), tensor.name))
@@ -35,21 +55,22 @@ def as_onnx(policy: GraphPolicy) -> bytes:
 
 
 def as_policy(actor: Actor) -> Learned:
-    """A graph network runs as it does on board, with the weights that it has now."""
-    if isinstance(actor, GraphPolicy):
-        return Learned(exported(as_onnx(actor)), actor.addresses)
-    return Learned(lambda graphs: logits_of(actor, graphs).numpy(force=True), actor.addresses)
+    """It runs as it does on board, with the weights that it has now."""
+    return Learned(exported(as_onnx(actor)), actor.addresses)
 
 
-def write_policy(policy: GraphPolicy, path: Path) -> None:
+def write_policy(policy: Actor, path: Path) -> None:
     """The weights, and beside them the export."""
     write_tensors(path, FORMAT, {name: each.cpu().numpy() for name, each in policy.state_dict().items()}, policy.shape)
     with replacing(path.with_suffix(".onnx")) as file:
         file.write(as_onnx(policy))
 
 
-def read_policy(path: Path) -> GraphPolicy:
+def read_policy(path: Path) -> Actor:
     arrays, shape = read_tensors(path, FORMAT)
-    policy = GraphPolicy(**shape)
-    policy.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+    policy = _shaped(**shape)
+    try:
+        policy.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+    except RuntimeError:
+        raise InputError(f"{path} does not fit the network, whose layers must have changed. Train it anew.") from None
     return policy

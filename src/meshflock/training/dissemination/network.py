@@ -1,15 +1,18 @@
-"""The paper's encode-process-decode graph network, as a policy and as a value function, and a plain one to compare."""
+"""The paper's graph network, as a policy and as a value function, and networks of other kinds."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch_geometric.nn import MetaLayer
 from torch_geometric.utils import scatter
 
+from meshflock.core import plugins
+from meshflock.core.errors import InputError
 from meshflock.dissemination.local import TABLE_ROWS
-from meshflock.dissemination.observation import EDGE_FEATURES, OWN_FEATURES, ROW_FEATURES, Graphs
-from meshflock.training.dissemination.settings import WIDTH
+from meshflock.dissemination.methods import is_network
+from meshflock.dissemination.observation import EDGE_FEATURES, OWN_FEATURES, ROW_FEATURES, Graphs, Padded
+from meshflock.training.dissemination.settings import WIDTH, Settings
 
 STATE_FEATURES = OWN_FEATURES + 2
 SHARPNESS = 4.0
@@ -24,8 +27,8 @@ def _mlp(inputs: int, width: int) -> nn.Sequential:
     return nn.Sequential(layers[0], nn.ReLU(inplace=True), layers[1], nn.ReLU(inplace=True), layers[2])
 
 
-def _as_odds(outputs: Tensor) -> Tensor:
-    return SHARPNESS * outputs[:, 0] + _FIRST_ODDS
+def _as_odds(scores: Tensor) -> Tensor:
+    return SHARPNESS * scores + _FIRST_ODDS
 
 
 class _EdgeUpdate(nn.Module):
@@ -77,21 +80,57 @@ class GraphPolicy(nn.Module):
         nodes = torch.cat((self.own(own), self.row(others[:, :ROW_FEATURES])))
         ends = torch.stack((torch.arange(own.shape[0], nodes.shape[0], device=own.device), parents))
         wanted = nodes.shape[0] if self.addresses else own.shape[0]
-        return _as_odds(self.core(nodes, self.edge(others[:, ROW_FEATURES:]), ends, wanted))
+        return _as_odds(self.core(nodes, self.edge(others[:, ROW_FEATURES:]), ends, wanted)[:, 0])
 
 
-class PlainPolicy(nn.Module):
+class Tables(NamedTuple):
+    """What a network of the user's is given: `observation.Padded`, as tensors."""
+
+    own: Tensor
+    rows: Tensor
+    present: Tensor
+    parents: Tensor
+
+
+class Perceptron(nn.Module):
     """No graph: the table's rows side by side, in a perceptron with about as many weights."""
-
-    addresses = False
 
     def __init__(self) -> None:
         super().__init__()
         inputs = OWN_FEATURES + (TABLE_ROWS - 1) * (ROW_FEATURES + EDGE_FEATURES)
         self.layers = nn.Sequential(_mlp(inputs, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, 1))
 
-    def forward(self, own: Tensor, table: Tensor) -> Tensor:
-        return _as_odds(self.layers(torch.cat((own, table.flatten(1)), dim=1)))
+    def forward(self, tables: Tables) -> Tensor:
+        return torch.as_tensor(self.layers(torch.cat((tables.own, tables.rows.flatten(1)), dim=1))[:, 0])
+
+
+class TablePolicy(nn.Module):
+    """A module that gives each of Tables a score: the installed policy of this name, or with none the perceptron."""
+
+    addresses = False
+
+    def __init__(self, network: str | None) -> None:
+        super().__init__()
+        self.shape: dict[str, Any] = {"network": network}
+        self.name = network or ""
+        module = plugins.load("policies", network) if network else Perceptron
+        if not is_network(module):
+            raise InputError(
+                f"{plugins.described('policies', self.name)} is no class of torch.nn.Module, so --network cannot "
+                "take it. Name one that is, or leave the option out for the graph network."
+            )
+        self.scores = plugins.guarded("policies", self.name, module)()
+        if not any(each.requires_grad for each in self.parameters()):
+            raise plugins.broken("policies", self.name, "has no parameter to train")
+        self.eval()  # PPO must see the very odds that were flown, so dropout and batch statistics stay off.
+
+    def forward(self, own: Tensor, rows: Tensor, present: Tensor, parents: Tensor) -> Tensor:
+        """Each UAV's log odds of sending."""
+        scores = plugins.guarded("policies", self.name, self.scores)(Tables(own, rows, present, parents))
+        if not isinstance(scores, Tensor) or scores.shape != own.shape[:1]:
+            found = f"a tensor of shape {tuple(scores.shape)}" if isinstance(scores, Tensor) else "no tensor"
+            raise plugins.broken("policies", self.name, f"returned {found}, not one of shape ({own.shape[0]},)")
+        return _as_odds(scores)
 
 
 class GraphValue(nn.Module):
@@ -114,7 +153,7 @@ class GraphValue(nn.Module):
         return torch.as_tensor(self.head(torch.cat((values.mean(dim=1), values.amax(dim=1)), dim=1))[:, 0])
 
 
-Actor = GraphPolicy | PlainPolicy
+Actor = GraphPolicy | TablePolicy
 
 
 def places(counts: Tensor) -> Tensor:
@@ -122,11 +161,15 @@ def places(counts: Tensor) -> Tensor:
     return torch.arange(TABLE_ROWS - 1, device=counts.device) < counts[:, None]
 
 
+def new_actor(settings: Settings) -> Actor:
+    if settings.network or settings.field is None:
+        return TablePolicy(settings.network)
+    return GraphPolicy(settings.field, settings.addresses, settings.width)
+
+
 def logits_of(actor: Actor, graphs: Graphs) -> Tensor:
-    device = next(actor.parameters()).device
-    own, others, parents, counts = (torch.as_tensor(each, device=device) for each in graphs[:4])
-    if isinstance(actor, GraphPolicy):
-        return torch.as_tensor(actor(own, others, parents))
-    table = others.new_zeros(len(own), TABLE_ROWS - 1, others.shape[1])
-    table[places(counts)] = others
-    return torch.as_tensor(actor(own, table))
+    device, inputs = (
+        next(actor.parameters()).device,
+        graphs[:3] if isinstance(actor, GraphPolicy) else Padded.of(graphs),
+    )
+    return torch.as_tensor(actor(*(torch.as_tensor(each, device=device) for each in inputs)))

@@ -11,7 +11,6 @@ from meshflock.core.folders import claimed
 from meshflock.core.progress import Progress, silent
 from meshflock.training.checkpoints import Checkpoint
 from meshflock.training.dissemination.export import write_policy
-from meshflock.training.dissemination.network import GraphPolicy
 from meshflock.training.dissemination.settings import Settings
 from meshflock.training.dissemination.trainer import Curves, Trainer
 
@@ -23,7 +22,6 @@ def train(settings: Settings, out: Path, device: str = "cpu", progress: Progress
     if device == "cuda" and not torch.cuda.is_available():
         raise InputError("PyTorch finds no CUDA device. Use --device cpu.")
     trainer, rounds = Trainer(settings, device), settings.imitation_rounds + settings.ppo_rounds
-    assert isinstance(trainer.actor, GraphPolicy)
     fixed = {name: str(value) if isinstance(value, Path) else value for name, value in vars(settings).items()}
     with claimed(out):
         checkpoint = Checkpoint(out / CHECKPOINT, fixed, trainer.networks, trainer.optimisers)

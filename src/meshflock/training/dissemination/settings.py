@@ -26,3 +26,5 @@ class Settings:
     step: float = 2e-4
     """Adam's first step size in PPO. It falls to nothing by the last round."""
     seed: int = 0
+    network: str | None = None
+    """An installed policy that is a `torch.nn.Module`, to train in place of the graph network."""

@@ -15,7 +15,7 @@ from meshflock.training.dissemination.critic import Appraisal
 from meshflock.training.dissemination.curriculum import round_of
 from meshflock.training.dissemination.export import as_policy, read_policy
 from meshflock.training.dissemination.losses import imitation_loss, ppo_loss
-from meshflock.training.dissemination.network import SHARPNESS, Actor, GraphPolicy, GraphValue, PlainPolicy
+from meshflock.training.dissemination.network import SHARPNESS, Actor, GraphValue, new_actor
 from meshflock.training.dissemination.rollouts import Decisions, Rollout, roll_out
 from meshflock.training.dissemination.settings import Settings
 
@@ -42,9 +42,7 @@ class Trainer:
     def __init__(self, settings: Settings, device: str = "cpu") -> None:
         self._settings = settings
         torch.manual_seed(settings.seed)
-        self.actor: Actor = (
-            PlainPolicy() if settings.field is None else GraphPolicy(settings.field, settings.addresses, settings.width)
-        ).to(device)
+        self.actor: Actor = new_actor(settings).to(device)
         if settings.start:
             self._go_on_from(read_policy(settings.start))
         self._critic = GraphValue(settings.width).to(device)
@@ -85,8 +83,8 @@ class Trainer:
             "decisions": len(decisions.own),
         }
 
-    def _go_on_from(self, earlier: GraphPolicy) -> None:
-        if earlier.shape != getattr(self.actor, "shape", None):
+    def _go_on_from(self, earlier: Actor) -> None:
+        if earlier.shape != self.actor.shape:
             raise InputError(f"{self._settings.start} is of a network with {earlier.shape}. Give those options too.")
         self.actor.load_state_dict(earlier.state_dict())
 
