@@ -127,4 +127,4 @@ def _all_to_all(scenario: Scenario) -> Workload:
     if not summary.ok:
         raise BackendError(f"the all-to-all mission missed its goal: {'; '.join(summary.reasons)}")
     receptions = int(world.air.outcomes[Channel.MESH, Outcome.DECODED])
-    return Workload("all to all", scenario, summary.duration_s, world.frames, receptions, partial(run, scenario))
+    return Workload("all to all", scenario, summary.duration_s, world.tap.frames, receptions, partial(run, scenario))

@@ -29,7 +29,8 @@ class RadioNode:
         self._answers: dict[Batch, msg.Answer] = {}
         self._pace = Pace()
 
-        self.node = node = graph.add_node("radio", **radio.model_dump())
+        of_model = {f"model_parameters.{key}": value for key, value in radio.model_parameters.items()}
+        self.node = node = graph.add_node("radio", **radio.model_dump(exclude={"model_parameters"}), **of_model)
         serve_world(node, world)
         self._clock = node.create_publisher(Clock, "clock", 1)
         self._ticks = {}

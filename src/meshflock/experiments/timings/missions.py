@@ -30,7 +30,7 @@ def _feature(name: str, path: Path, out: Path, long: bool) -> Feature:
     return Feature(
         name,
         "its mesh channel",
-        functools.cache(lambda: Tapped(scenario).in_channel.seconds),
+        functools.cache(lambda: Tapped(scenario).tap.watch.seconds),
         timed(run, scenario, out=out, overwrite=True),
         command("run", path, "--out", out, "--overwrite"),
         functools.partial(simulated_s, out),

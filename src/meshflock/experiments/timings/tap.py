@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from meshflock.agents.agent import Outputs
 from meshflock.core.arrays import Floats, Ints
 from meshflock.core.stopwatch import Stopwatch
-from meshflock.radio.channel import Passage
+from meshflock.radio.channel import ChannelModel, Passage
 from meshflock.radio.frames import bytes_on_air
 from meshflock.radio.traffic import Channel, Transmission
 from meshflock.scenario.scenario import Scenario
@@ -23,14 +23,26 @@ class Offered(NamedTuple):
     """On the air."""
 
 
+class Tap:
+    """A channel that notes what it carries, and how long that takes."""
+
+    def __init__(self, channel: ChannelModel) -> None:
+        self._channel, self.watch = channel, Stopwatch()
+        self.frames: list[Offered] = []
+
+    def carry(self, phase: int, sent: Sequence[Transmission], senders: Ints, positions: Floats) -> Passage:
+        self.frames += [Offered(phase, int(each.node), bytes_on_air(each.frame)) for each in sent]
+        with self.watch:
+            return self._channel.carry(phase, sent, senders, positions)
+
+
 class Tapped(World):
     """It flies on `sim` as it is made."""
 
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
-        self.frames: list[Offered] = []
-        self.exchanges, self.in_channel = 0, Stopwatch()
-        self._mesh, self.air.channels[Channel.MESH] = self.air.channels[Channel.MESH], self
+        self.exchanges = 0
+        self.air.channels[Channel.MESH] = self.tap = Tap(self.air.channels[Channel.MESH])
         SIM.fly(self, Options())
 
     def fly(self, batches: list[Batch], exchange: Exchange, *arguments: Any, **options: Any) -> None:
@@ -39,8 +51,3 @@ class Tapped(World):
             return exchange(ticks)
 
         super().fly(batches, counted, *arguments, **options)
-
-    def carry(self, phase: int, sent: Sequence[Transmission], senders: Ints, positions: Floats) -> Passage:
-        self.frames += [Offered(phase, int(each.node), bytes_on_air(each.frame)) for each in sent]
-        with self.in_channel:
-            return self._mesh.carry(phase, sent, senders, positions)
