@@ -32,8 +32,6 @@ class Operating(Stage):
             self._landing_from = t
             self._staying = [ids[row] for row in event.detail["staying"] if self._now.alive[row]]
             self._mark(t, "start", "The vehicles come down.")
-        elif event.kind == "notice":
-            self._mark(t, "warning", event.detail["text"])
 
     def has_landed(self) -> bool:
         """The ground's height is not known everywhere, so a landing is over once nothing has moved for a while."""
