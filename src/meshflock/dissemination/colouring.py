@@ -11,6 +11,9 @@ from meshflock.radio.sinr import headroom, strength
 
 # A link near the range bears almost no interference, so protecting them all would give most UAVs a turn alone.
 _NEAR_SHARE = 0.7
+# In a large swarm many far senders fit into the room that one nearer would take. So it also tries letting each take
+# only a share of the interference that a listener can still bear.
+_LARGE, _SHARES = 200, (1.0, 0.5, 0.35, 0.25)
 
 
 @compiled
@@ -43,7 +46,9 @@ def _protected_links(layout: Layout) -> tuple[Ints, Floats]:
 
 
 @compiled
-def _colour(positions: Floats, ranges_m: Floats, doubt_m: float, order: Ints, bounds: Ints, protected: Ints) -> Ints:
+def _colour(
+    positions: Floats, ranges_m: Floats, doubt_m: float, order: Ints, bounds: Ints, protected: Ints, share: float
+) -> Ints:
     count = len(positions)
     colour, turn, left = np.full(count, -1, np.int64), 0, count
     listening, spare = np.empty(count, np.int64), np.empty(count)
@@ -57,7 +62,9 @@ def _colour(positions: Floats, ranges_m: Floats, doubt_m: float, order: Ints, bo
                 bearable = max(headroom(strength(positions, uav, other, ranges_m, doubt_m)), 0.0)
                 fits = fits and not taken[other] and noise[other] <= bearable
             for k in range(listeners):
-                fits = fits and strength(positions, uav, listening[k], ranges_m, -doubt_m) <= spare[k]
+                fits = fits and strength(positions, uav, listening[k], ranges_m, -doubt_m) <= share * spare[k]
+                if not fits:
+                    break
             if not fits:
                 continue
             for k in range(listeners):
@@ -80,5 +87,7 @@ def colouring(layout: Layout) -> Schedule:
     np.maximum.at(worst, protected[:, 0], strain)
     hardest_first = (-worst).argsort(kind="stable")
     bounds = protected[:, 0].searchsorted(np.arange(count + 1))
-    colour = _colour(layout.positions, layout.ranges_m, layout.doubt_m, hardest_first, bounds, protected[:, 1].copy())
+    terms = layout.positions, layout.ranges_m, layout.doubt_m, hardest_first, bounds, protected[:, 1].copy()
+    tries = (_colour(*terms, share) for share in (_SHARES if count > _LARGE else _SHARES[:1]))
+    colour = min(tries, key=lambda each: each.max(initial=-1))
     return Schedule.of(layout, [np.flatnonzero(colour == turn) for turn in range(colour.max(initial=-1) + 1)])

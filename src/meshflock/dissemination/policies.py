@@ -5,13 +5,13 @@ import numpy as np
 from meshflock.dissemination.colouring import colouring
 from meshflock.dissemination.gossip import gossip
 from meshflock.dissemination.policy import Knowledge
-from meshflock.dissemination.rehearsal import rehearsed
+from meshflock.dissemination.rehearsal import MOST_PACKETS, rehearsed
 from meshflock.dissemination.schedule import Schedule, Turn
 from meshflock.dissemination.senders import channel_gains
 from meshflock.dissemination.shortening import shortened
 
-LARGEST_SEARCH = 200
-"""A search costs about the cube of the swarm's size, so a larger swarm gets a colouring."""
+LARGEST_SEARCH, LARGEST_HASTY_SEARCH = 200, 2000
+"""A full search costs about the cube of the swarm's size. A hasty one suits only a few packets; else, a colouring."""
 _REHEARSALS = 160
 _MISSION_PACKETS, _MISSION_REHEARSALS = 12, 32  # a mission derives a schedule for each order, so it rehearses less
 
@@ -19,7 +19,8 @@ _MISSION_PACKETS, _MISSION_REHEARSALS = 12, 32  # a mission derives a schedule f
 def from_snapshot(known: Knowledge) -> Schedule:
     """UAVs far enough apart send at once."""
     layout, beacons = known.snapshot_for("schedule"), known.beacons
-    if len(layout.rows) > LARGEST_SEARCH:
+    hasty = len(layout.rows) > LARGEST_SEARCH
+    if hasty and (len(layout.rows) > LARGEST_HASTY_SEARCH or known.packets is None or known.packets > MOST_PACKETS):
         return beacons or colouring(layout)
     gains = channel_gains(layout.positions, layout.ranges_m, layout.doubt_m)
     if beacons:
@@ -30,10 +31,10 @@ def from_snapshot(known: Knowledge) -> Schedule:
         gains.bearable[unanswered] = -1.0
     if known.packets is None:
         sending = rehearsed(gains, _MISSION_PACKETS, _MISSION_REHEARSALS)
-    elif known.payload == "bundle":
+    elif known.payload == "bundle" and not hasty:
         sending = shortened(gains, gossip(gains))
     else:
-        sending = rehearsed(gains, known.packets, _REHEARSALS)
+        sending = rehearsed(gains, known.packets, _REHEARSALS, hasty)
         if known.packets == 1:  # Those who hold nothing are silent, so all can be given the first phase.
             sending = np.vstack((np.ones(len(layout.rows), np.bool_), sending))
     return Schedule.of(layout, [np.flatnonzero(senders) for senders in sending])

@@ -8,6 +8,8 @@ from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.core.compiled import compiled
 from meshflock.radio.sinr import headroom, strength
 
+_LOWERING = 0.9
+
 
 class Gains(NamedTuple):
     """For each sender and listener."""
@@ -93,3 +95,38 @@ def improve(worth: Floats, gains: Gains, sending: Bools) -> None:
         if change[best] <= 1e-12:
             return
         sending[best] = not sending[best]
+
+
+@compiled
+def fill(worth: Floats, gains: Gains, pairs: Ints, sending: Bools) -> None:
+    """Add senders to an empty phase, those that gain most first. `pairs` are the links, in order of sender.
+
+    A sender's margin seldom rises as others join, so it is worked out again only if its last one would do.
+    """
+    count, bar = len(sending), np.inf
+    heard, now, spare, last = np.zeros(count), np.zeros(count), np.zeros(count), np.full(count, np.inf)
+    bounds, at_stake = np.searchsorted(pairs[:, 0], np.arange(count + 1)), np.flatnonzero(now)
+    while bar > 1e-12:
+        for uav in np.flatnonzero(last >= bar):
+            signal, bearable, listeners = (
+                gains.signal[uav],
+                gains.bearable[uav],
+                pairs[bounds[uav] : bounds[uav + 1], 1],
+            )
+            last[uav] = -now[uav]
+            for listener in listeners:
+                last[uav] += worth[uav, listener] * (heard[listener] <= bearable[listener])
+            for other in at_stake[: len(at_stake) * (last[uav] > 0)]:
+                last[uav] -= now[other] * (signal[other] > spare[other])
+            if last[uav] < bar:
+                continue
+            sending[uav], last[uav], now[uav], heard[uav] = True, 0.0, 0.0, np.inf
+            for other in at_stake:
+                spare[other] -= signal[other]
+                now[other] *= spare[other] >= 0
+            for listener in listeners:
+                if heard[listener] <= bearable[listener]:
+                    now[listener], spare[listener] = worth[uav, listener], bearable[listener] - heard[listener]
+            heard += signal
+            at_stake = np.flatnonzero(now)
+        bar = _LOWERING * last.max()
