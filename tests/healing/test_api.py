@@ -27,11 +27,12 @@ def test_the_default_margin_is_kept_and_steps_follow_the_speed():
     assert math.dist(*healing.targets.values()) == pytest.approx(114)
 
 
-@pytest.mark.parametrize(("lost", "targets"), [(["a", "7"], {"c": [200, 0, 1]}), (["a", "7", "c"], {})])
 @pytest.mark.parametrize("obstacles", [True, False])
-def test_one_survivor_or_none_is_already_healed(lost, targets, obstacles):
-    healing = heal(LINE, lost, 120, lost_are_obstacles=obstacles)
-    assert (healing.ok, healing.steps, healing.lower_bound, healing.targets) == (True, 0, 0, targets)
+def test_one_survivor_is_already_healed_and_none_is_refused(obstacles):
+    healing = heal(LINE, ["a", "7"], 120, lost_are_obstacles=obstacles)
+    assert (healing.ok, healing.steps, healing.lower_bound, healing.targets) == (True, 0, 0, {"c": [200, 0, 1]})
+    with pytest.raises(InputError, match="every UAV is lost"):
+        heal(LINE, ["a", "7", "c"], 120, lost_are_obstacles=obstacles)
 
 
 def test_the_lost_are_passed_only_where_they_block_every_plan_and_may_have_fallen():

@@ -4,6 +4,7 @@ import functools
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from meshflock.agents.snapshot import RESOLUTION_M, Snapshot, to_centimetres, to_metres
 from meshflock.core.arrays import Bools, Floats
@@ -40,6 +41,8 @@ class Briefing:
     radio: Radio
     policy: str
     planner: str
+    policy_weights: Path | None
+    planner_weights: Path | None
     relays: int
 
     @staticmethod
@@ -72,6 +75,8 @@ class Briefing:
             radio=settings.radio,
             policy=settings.disseminate.method,
             planner=settings.heal.method,
+            policy_weights=settings.disseminate.weights,
+            planner_weights=settings.heal.weights,
             relays=settings.relay.count if settings.relay else 0,
         )
 

@@ -3,6 +3,7 @@
 import functools
 import math
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -11,10 +12,10 @@ from meshflock.agents.briefing import Briefing
 from meshflock.agents.messages import MANUAL, NOT_YET, SURVEY, Terms, Times
 from meshflock.agents.schedules import Schedules, derive_schedules
 from meshflock.agents.snapshot import RESOLUTION_M, Corridors, Snapshot, to_centimetres, to_mask, to_metres
-from meshflock.core import plugins
 from meshflock.core.arrays import Bools, Floats
 from meshflock.core.graph import cluster_count, is_two_connected
 from meshflock.core.motion import lengths, towards
+from meshflock.healing.planners import planner_named
 from meshflock.healing.planning import Plan, checked_plan, climb_clear, plan_healing
 from meshflock.healing.problem import LearnedPlanner, Problem
 from meshflock.safety.checker import Breach, breaches
@@ -68,14 +69,14 @@ def needs_flight(briefing: Briefing, snapshot: Snapshot) -> bool:
     return not is_two_connected(places, ranges) if briefing.two_connected else cluster_count(places, ranges) > 1
 
 
-def learned_planner(name: str) -> LearnedPlanner | None:
-    planner = None if name in (SURVEY, MANUAL) else plugins.load("healing_planners", name)
+def learned_planner(name: str, weights: Path | None = None) -> LearnedPlanner | None:
+    planner = None if name in (SURVEY, MANUAL) else planner_named(name, weights)
     return planner if isinstance(planner, LearnedPlanner) else None
 
 
 def adapted_weights(briefing: Briefing, base: Snapshot, terms: Terms) -> bytes:
     """The station's half of a learned plan, as the order's attachment. Empty if the order needs none."""
-    unmoved, planner = _unmoved(base, terms), learned_planner(terms.planner)
+    unmoved, planner = _unmoved(base, terms), learned_planner(terms.planner, briefing.planner_weights)
     if planner is None or not needs_flight(briefing, unmoved):
         return b""
     problem = _problem(briefing, unmoved, terms)
@@ -96,11 +97,11 @@ def derive_leg(briefing: Briefing, base: Snapshot, terms: Terms, attachment: byt
     if not needs_flight(briefing, unmoved):
         return Leg(briefing, base, unmoved, None, final=True)
     problem = _problem(briefing, unmoved, terms)
-    if planner := learned_planner(terms.planner):
+    if planner := learned_planner(terms.planner, briefing.planner_weights):
         hints, weights = agreement.split(problem, attachment)
         plan = checked_plan(problem, agreement.agreed(problem, planner.infer(problem, weights), hints), terms.planner)
     else:
-        plan = plan_healing(problem, terms.planner)
+        plan = plan_healing(problem, terms.planner, briefing.planner_weights)
     # A network that fell short gets another try from where its plan ends.
     try_again = planner is not None and not plan.repaired and not plan.connected
     climb = None if plan.connected or try_again else climb_clear(problem)

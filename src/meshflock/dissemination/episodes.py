@@ -15,6 +15,7 @@ from meshflock.core.graph import clusters
 from meshflock.dissemination.local import SILENT, TOLD_ROWS, LocalTables, uav_keys
 from meshflock.dissemination.payloads import Bundles, CodedPackets, Payload
 from meshflock.dissemination.policy import Policy
+from meshflock.radio.propagation import Model, receptions
 from meshflock.radio.sinr import decoded_sender
 
 SLOT_S = 0.1
@@ -68,9 +69,15 @@ class Episodes:
     """The cases have equal numbers of UAVs and of packets. UAVs are numbered one swarm after another."""
 
     def __init__(
-        self, cases: Sequence[Case], payload: Payload, speed_m_s: float = 0.0, told_rows: int = TOLD_ROWS
+        self,
+        cases: Sequence[Case],
+        payload: Payload,
+        speed_m_s: float = 0.0,
+        told_rows: int = TOLD_ROWS,
+        model: Model | None = None,
     ) -> None:
-        """With no `told_rows`, for a policy that reads no table, none is kept."""
+        """With no `told_rows`, for a policy that reads no table, none is kept. With no `model`, space is free."""
+        self._model = model
         self.cases, self.speed_m_s, self._told_rows = cases, float(speed_m_s), told_rows
         self.positions = np.array([case.positions for case in cases], np.float64)
         count, self.uavs, self.packets = len(cases), len(cases[0].positions), len(cases[0].holders)
@@ -101,7 +108,7 @@ class Episodes:
         """One phase, in which these UAVs, ascending, act and all others listen. Returns those that sent."""
         tables, phase, sending = self.tables, self.phase, addressees != SILENT
         senders, addressees = uavs[sending], addressees[sending]
-        told, hearers = _receptions(self.positions, self.ranges_m, senders)
+        told, hearers = self._heard(senders)
         if self._told_rows:
             tables.hear(phase, tables.tell(phase, senders, self._told_rows), told, hearers)
         asked = addressees[told] == tables.ids[hearers]
@@ -119,6 +126,19 @@ class Episodes:
         """One phase as the policy decides. Returns the UAVs that sent."""
         return self.step(self.active, policy.choose(self.phase, self.tables, self.active))
 
+    def _heard(self, senders: Ints) -> tuple[Ints, Ints]:
+        if self._model is None:
+            return _receptions(self.positions, self.ranges_m, senders)
+        sources = np.full(self.ranges_m.shape, -1)
+        for episode in np.unique(senders // self.uavs):
+            rows, seed = senders[senders // self.uavs == episode] % self.uavs, self.cases[episode].seed
+            decoded, _ = receptions(
+                self._model, self.positions[episode], rows, self.ranges_m[episode], self.phase, seed
+            )
+            sources[episode] = np.where(decoded < 0, -1, decoded + episode * self.uavs)
+        hearers = np.flatnonzero(sources >= 0)
+        return senders.searchsorted(sources.ravel()[hearers]), hearers
+
     def _refresh(self) -> None:
         self.running: Bools = (self.total < self._attainable) & (self.phase - self.phases < self.patience)
         """The episodes in which something can still spread."""
@@ -134,7 +154,7 @@ class Episodes:
         return np.asarray(self.load.held.reshape(-1, self.uavs).sum(axis=1))
 
     def _most_held(self, case: Case) -> int:
-        if self.speed_m_s:
+        if self.speed_m_s or self._model:
             return self.uavs * self.packets
         cluster = clusters(case.positions, float(case.range_m))
         return int(np.bincount(cluster)[cluster[case.holders]].sum())

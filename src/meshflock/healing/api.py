@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from meshflock.core.motion import whole_steps
 from meshflock.healing import request
 from meshflock.healing.baselines.catalog import prepared
 from meshflock.healing.baselines.flight import Incident, fly
+from meshflock.healing.planners import planner_named
 from meshflock.healing.planning import Plan, measured_plan, plan_healing
 from meshflock.healing.problem import LearnedPlanner, Problem
 from meshflock.safety.checker import Rules
@@ -92,6 +94,7 @@ def heal(
     margin_m: float | None = None,
     separation_m: float | None = None,
     method: str = "direct",
+    weights: Path | None = None,
     pinned: request.Ids = (),
     own_speeds_m_s: request.ById | None = None,
     own_ranges_m: request.ById | None = None,
@@ -115,6 +118,7 @@ def heal(
         separation_m: The least distance between any two legs; by default 5 m, or the formation's least spacing
             if that is smaller.
         method: The name of an installed healing planner, or of a baseline.
+        weights: The file or folder of a learned planner's weights, in place of those that come with it.
         pinned: The ids of survivors that must not move.
         own_speeds_m_s: By id, speeds that differ from `speed_m_s`.
         own_ranges_m: By id, ranges that differ from `range_m`. A link needs both ends in range.
@@ -127,8 +131,8 @@ def heal(
             do, unless that alone keeps the direct planner from its goal; `lost_avoided` tells which.
 
     Raises:
-        InputError: For an unknown or repeated id, an unknown method, a value out of bounds, or a UAV that starts
-            where it may not fly.
+        InputError: For an unknown or repeated id, an unknown method, a value out of bounds, no survivor, or a UAV
+            that starts where it may not fly.
     """
     if method not in methods():
         raise InputError(f"{method!r} is no installed healing planner or baseline. {did_you_mean(method, methods())}")
@@ -148,21 +152,32 @@ def heal(
     )
     request.require_legal_starts(formation, problem)
     survivors = [name for name, gone in zip(formation.ids, problem.lost, strict=True) if not gone]
+    if not survivors:
+        raise InputError("every UAV is lost, so there is nothing to heal. Leave at least one out of the lost.")
     if method not in BASELINES:
-        return _planned(problem, method, survivors, lost_are_obstacles)
-    if any(map(len, (pinned, no_fly))) or own_speeds_m_s or own_ranges_m or two_connected or fence is not None:
+        return _planned(problem, method, weights, survivors, lost_are_obstacles)
+    if (
+        any(map(len, (pinned, no_fly)))
+        or own_speeds_m_s
+        or own_ranges_m
+        or two_connected
+        or weights
+        or fence is not None
+    ):
         raise InputError(
-            f"the baseline {method!r} knows nothing of pinned UAVs, own speeds or ranges, polygons or a second path. "
-            "Leave those out, or use the 'direct' planner."
+            f"the baseline {method!r} knows nothing of pinned UAVs, own speeds or ranges, polygons, a second path "
+            "or weights. Leave those out, or use the 'direct' planner."
         )
     return _flown(problem, method, survivors)
 
 
-def _planned(problem: Problem, method: str, survivors: list[str], lost_are_obstacles: bool | None) -> Healing:
-    _load_code(method)
+def _planned(
+    problem: Problem, method: str, weights: Path | None, survivors: list[str], lost_are_obstacles: bool | None
+) -> Healing:
+    _load_code(method, weights)
     began = time.perf_counter()
     avoided = lost_are_obstacles is not False
-    plan = plan_healing(problem if avoided else problem.without_lost(), method)
+    plan = plan_healing(problem if avoided else problem.without_lost(), method, weights)
     if plan.reason and lost_are_obstacles is None and method == "direct" and problem.lost.any():
         passing = plan_healing(problem.without_lost(), method)
         if passing.connected and passing.merit > plan.merit:
@@ -202,11 +217,11 @@ def _flown(problem: Problem, method: str, survivors: list[str]) -> Healing:
     return Healing(targets, plan, flight.planning_s, flight.separation_kept, lost_avoided=False)
 
 
-def _load_code(method: str) -> None:
+def _load_code(method: str, weights: Path | None) -> None:
     """Plan for two UAVs, so that `planning_s` times planning alone. A user's own planner is not troubled."""
     nobody = np.zeros(2, np.bool_)
     pair = Problem(np.eye(2, 3), nobody, nobody, 1.0, 0.0, Rules(0.1, 0.0, 1.0))
     if method == "direct":
         plan_healing(pair, method)
-    elif isinstance(planner := plugins.load("healing_planners", method), LearnedPlanner):
+    elif isinstance(planner := planner_named(method, weights), LearnedPlanner):
         planner(pair)

@@ -4,17 +4,18 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from operator import attrgetter
+from pathlib import Path
 
 import numpy as np
 
-from meshflock.core import plugins
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import InputError
 from meshflock.core.graph import cluster_count, is_two_connected
 from meshflock.core.motion import lengths
 from meshflock.healing import direct
 from meshflock.healing.obstacles import obstacle
-from meshflock.healing.problem import LearnedPlanner, Planner, Problem
+from meshflock.healing.planners import planner_named
+from meshflock.healing.problem import LearnedPlanner, Problem
 from meshflock.safety.checker import breaches, close_pairs
 from meshflock.safety.geometry import TOLERANCE_M
 
@@ -55,12 +56,12 @@ class Plan:
         return -self.clusters, self.margin_kept, self.reason is None
 
 
-def plan_healing(problem: Problem, method: str) -> Plan:
+def plan_healing(problem: Problem, method: str, weights: Path | None = None) -> Plan:
     """Plan with the named planner. The result is always safe.
 
     Where the goal is out of reach, the planner is asked for less: first no second path, then no margin.
     """
-    planner: Planner = plugins.load("healing_planners", method)
+    planner = planner_named(method, weights)
     if planner is direct.plan:
         return _direct_plan(problem, method, repaired=False)
     attempts = []

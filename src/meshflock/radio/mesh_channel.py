@@ -9,7 +9,9 @@ from meshflock.core.compiled import compiled
 from meshflock.radio.channel import Fates, Passage
 from meshflock.radio.frames import bytes_on_air
 from meshflock.radio.sinr import decoded_among, in_reach
+from meshflock.radio.propagation import Model, chosen_model, receptions
 from meshflock.radio.traffic import Outcome, Transmission
+from meshflock.scenario.settings import Radio
 
 
 @compiled
@@ -45,5 +47,31 @@ class MeshChannel:
             earlier = index - self._frames_per_phase
             if bytes_on_air(frame) > self._frame_bytes or (earlier >= 0 and sent[earlier].node == node):
                 raise ValueError(f"node {node} sent more than a phase carries")
-        fates, row_of_frame = _mesh_fates(positions[: len(self._listeners)], senders, self._ranges_m)
+        return self._passage(phase, senders, positions[: len(self._listeners)])
+
+    def _passage(self, phase: int, senders: Ints, positions: Floats) -> Passage:
+        return Passage(*_mesh_fates(positions, senders, self._ranges_m), self._listeners, 1)
+
+
+class _ModelledChannel(MeshChannel):
+    """A model may carry a signal any distance, so every link is judged."""
+
+    def __init__(self, model: Model, radio: Radio, ranges_m: Floats, seed: int) -> None:
+        super().__init__(len(ranges_m), ranges_m, radio.frames_per_phase, radio.frame_bytes)
+        self._model, self._seed = model, seed
+
+    def _passage(self, phase: int, senders: Ints, positions: Floats) -> Passage:
+        senders, row_of_frame = np.unique(senders, return_inverse=True)
+        decoded, audible = receptions(self._model, positions, senders, self._ranges_m, phase, self._seed)
+        fates = np.full(audible.shape, Outcome.INTERFERENCE, np.int8)
+        fates[:, senders] = Outcome.DEAF
+        fates[~audible] = Outcome.OUT_OF_RANGE
+        fates[decoded == senders[:, None]] = Outcome.DECODED
         return Passage(fates, row_of_frame, self._listeners, 1)
+
+
+def mesh_channel(radio: Radio, ranges_m: Floats, seed: int) -> MeshChannel:
+    """The one that a scenario chooses, in every back end."""
+    if model := chosen_model(radio.model, radio.model_parameters):
+        return _ModelledChannel(model, radio, ranges_m, seed)
+    return MeshChannel(len(ranges_m), ranges_m, radio.frames_per_phase, radio.frame_bytes)

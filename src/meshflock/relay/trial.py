@@ -40,9 +40,10 @@ class Round(NamedTuple):
 
 def fly(site: Site, planner: str, starts: Floats, rounds: int) -> Floats:
     """The positions that the named planner chooses, by round and relay."""
-    plan = plugins.load("relay_planners", planner)
+    plan = plugins.guarded("relay_planners", planner, plugins.load("relay_planners", planner))
     with one_thread():
-        return np.asarray(plan(site, starts, rounds)) if len(starts) else np.zeros((rounds, 0, 3))
+        track = plan(site, starts, rounds) if len(starts) else np.zeros((rounds, 0, 3))
+    return plugins.numbers("relay_planners", planner, track, (rounds, len(starts), 3))
 
 
 class Trial:

@@ -13,7 +13,7 @@ from meshflock.radio.air import Air
 from meshflock.radio.channel import ChannelModel
 from meshflock.radio.ground_channel import GroundChannel
 from meshflock.radio.learning_channel import LearningChannel
-from meshflock.radio.mesh_channel import MeshChannel
+from meshflock.radio.mesh_channel import mesh_channel
 from meshflock.radio.timing import next_multiple
 from meshflock.radio.traffic import SILENCE, Channel, Heard, Transmission
 from meshflock.scenario.scenario import Scenario
@@ -32,7 +32,7 @@ LATE_S = 0.25
 def _air(briefing: Briefing, site: RelaySite | None) -> Air:
     radio = briefing.radio
     channels: dict[Channel, ChannelModel] = {
-        Channel.MESH: MeshChannel(briefing.uavs, briefing.ranges_m, radio.frames_per_phase, radio.frame_bytes),
+        Channel.MESH: mesh_channel(radio, briefing.ranges_m, briefing.seed),
         Channel.GROUND: GroundChannel(briefing.station, briefing.ground),
     }
     if site:
