@@ -33,6 +33,18 @@ class _Ward(NamedTuple):
     frame: bytes
 
 
+def read_plea(body: bytes) -> tuple[int, int | None, list[tuple[int, bytes]], bytes]:
+    """A beacon's hops to the station, its deputy, each enclosed status with its phase, and the rest of the body."""
+    if body[:1] == LINKED:
+        return 0, None, [], body[1:]
+    if len(body) < _PLEA.size:
+        raise MalformedFrameError("the beacon is cut short")
+    hops, deputy, size = _PLEA.unpack_from(body)
+    entries = unpack_frames(body[_PLEA.size : _PLEA.size + size])
+    statuses = [(int.from_bytes(entry[: _MADE_AT.size], "little"), entry[_MADE_AT.size :]) for entry in entries]
+    return hops, deputy, statuses, body[_PLEA.size + size :]
+
+
 class Deputies:
     """UAVs are counted from the first one hosted; others go by their row. `stale` is STALE_BEACONS in phases."""
 
@@ -65,23 +77,20 @@ class Deputies:
 
     def hear_beacon(self, phase: int, sender: int, body: bytes, hearers: Ints) -> tuple[int, bytes]:
         """Returns the sender's hops to the station, and the rest of the body."""
-        if body[:1] == LINKED:
+        hops, deputy, statuses, rest = read_plea(body)
+        if deputy is None:
             self._dismiss(sender, hearers)
-            return 0, body[1:]
-        if len(body) < _PLEA.size:
-            raise MalformedFrameError("the beacon is cut short")
-        hops, deputy, size = _PLEA.unpack_from(body)
+            return hops, rest
         chosen = hearers == deputy - self._first
-        for entry in unpack_frames(body[_PLEA.size : _PLEA.size + size]):
-            frame = entry[_MADE_AT.size :]
-            row, (made_at,) = unwrap(frame).sender, _MADE_AT.unpack_from(entry)
+        for made_at, frame in statuses:
+            row = unwrap(frame).sender
             self._dismiss(row, hearers[~chosen])
             if chosen.any() and row != deputy:
                 wards = self._wards.setdefault(deputy - self._first, {})
                 # Only a newer status keeps a ward alive, or one could go round a ring of deputies for ever.
                 if row not in wards or made_at > wards[row].made_at:
                     wards[row] = _Ward(made_at, phase, frame)
-        return hops, body[_PLEA.size + size :]
+        return hops, rest
 
     def statuses(self, phase: int, stale: int, members: Bools) -> Iterator[tuple[int, int, bytes]]:
         """For each ward of those among `members` that have the ground link: its deputy, its row and its frame."""
