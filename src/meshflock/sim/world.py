@@ -50,12 +50,7 @@ class World:
         self.scenario, self.received = scenario, received
         self._briefing = briefing = Briefing.of(scenario)
         self._site = site = RelaySite.of(scenario)
-        positions, speeds = scenario.formation.positions, briefing.speeds_m_s
-        if site:
-            positions = np.vstack((positions, site.starts))
-            speeds = np.append(speeds, [site.settings.speed_m_s] * briefing.relays)
-        on_route = np.arange(briefing.vehicles) < briefing.uavs
-        self.craft = Craft(scenario.vehicle_ids, positions, speeds, on_route, scenario.journey)
+        self.craft = Craft.of(scenario)
         self._vehicles: Vehicles = KinematicVehicles(scenario, self.craft)
         self.air = _air(briefing, site)
         self._alive = np.ones(site.device_nodes.stop if site else briefing.station + 1, np.bool_)
