@@ -18,21 +18,24 @@ class Assignment(NamedTuple):
     received: Path | None
     domain: Domain
     wall_clock: bool
+    hurried: bool = False
+    """Whether the run goes as fast as it can."""
 
     def to_json(self) -> str:
         batches = [(batch.role, batch.nodes.start, batch.nodes.stop) for batch in self.batches]
         received = self.received and str(self.received)
-        return json.dumps([batches, as_json(self.scenario), received, self.domain, self.wall_clock])
+        return json.dumps([batches, as_json(self.scenario), received, self.domain, self.wall_clock, self.hurried])
 
     @classmethod
     def from_json(cls, text: str) -> "Assignment":
-        batches, settings, received, domain, wall_clock = json.loads(text)
+        batches, settings, received, domain, wall_clock, hurried = json.loads(text)
         return cls(
             [Batch(role, range(start, stop)) for role, start, stop in batches],
             resolve(Settings.model_validate(settings), Path.cwd()),
             received and Path(received),
             Domain(*domain),
             wall_clock,
+            hurried,
         )
 
 

@@ -32,6 +32,8 @@ def _fly(open_plant: OpenPlant, world: Flyable, options: Options, wall_clock: bo
     remote = scenario.formation.rows(options.remote).tolist()
     batches = world.batches(settings.swarm_processes, alone=remote)
     local = [batch for batch in batches if batch.nodes.start not in remote]
+    real_time = options.real_time or options.gui
+    hurried = not (real_time or wall_clock)
     with (
         reserve_domain(settings, shared_token(scenario) if remote else None) as domain,
         closing(Graph(domain)) as graph,
@@ -41,12 +43,12 @@ def _fly(open_plant: OpenPlant, world: Flyable, options: Options, wall_clock: bo
         reach = "open to the network" if domain.network else "loopback only"
         print(f"ROS_DOMAIN_ID={domain.id}, {reach}, topics under {domain.namespace}/", file=sys.stderr)
         for name, hosted in share_out(local, settings.swarm_processes).items():
-            children.start(name, Assignment(hosted, scenario, world.received, domain, wall_clock))
+            children.start(name, Assignment(hosted, scenario, world.received, domain, wall_clock, hurried))
         world.watchers.append(Displays(radio.node, world.recording).show)
         if wall_clock:
             radio.wait_for_nodes()  # Nothing takes off until all are there.
         with open_plant(world, options, settings.timeout_s) as plant:
-            world.fly(batches, radio.exchange, plant, options.real_time or options.gui)
+            world.fly(batches, radio.exchange, plant, real_time)
 
 
 def _check(check_plant: Callable[[Scenario, Options], None] | None, scenario: Scenario, options: Options) -> None:

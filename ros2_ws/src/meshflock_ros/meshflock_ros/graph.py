@@ -14,11 +14,14 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from meshflock_ros.domain import Domain
 from meshflock_ros.loopback import confined
+from meshflock_ros.names import OUR_NODES
 
 _SPIN_S = 0.1
 """The longest wait for a message before a process looks up, for a signal or a death."""
 _SETUP_SHARE = 0.4
 """Of a process's time, for starting parameter services while the mission is under way."""
+_LOOK_S = 0.25
+"""Between two looks for a node that is not of a run."""
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """Reliable, and a subscriber that is discovered late still gets the last message."""
@@ -34,8 +37,9 @@ class _TickedNode(Node):
 class Graph:
     """A context of its own: unlike `rclpy.init`, it installs no signal handler and leaves the caller's ROS alone."""
 
-    def __init__(self, domain: Domain) -> None:
-        self.domain = domain
+    def __init__(self, domain: Domain, hurried: bool = False) -> None:
+        """If `hurried`, parameter services wait until there is somebody to call them."""
+        self.domain, self._hurried = domain, hurried
         self._context = Context()
         self._nodes: list[Node] = []
         self._served, self._next_served_at = 0, 0.0
@@ -69,7 +73,10 @@ class Graph:
         """Handle at most one message. Returns the seconds taken, less any for which the user suspended the process."""
         started = time.monotonic()
         if self._served < len(self._nodes) and started >= self._next_served_at:
-            self._serve_parameters()
+            if self._hurried and all(map(OUR_NODES.fullmatch, self._nodes[0].get_node_names())):
+                self._next_served_at = started + _LOOK_S
+            else:
+                self._serve_parameters()
         self._executor.spin_once(_SPIN_S)
         return min(time.monotonic() - started, _SPIN_S)
 

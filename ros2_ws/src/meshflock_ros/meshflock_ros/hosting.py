@@ -17,7 +17,7 @@ def host(assignment: Assignment, timeout_s: float = math.inf) -> None:
     Raises BackendError if no tick comes for `timeout_s`.
     """
     ended, waited_s, ticks = threading.Event(), 0.0, 0
-    with contextlib.closing(Graph(assignment.domain)) as graph:
+    with contextlib.closing(Graph(assignment.domain, assignment.hurried)) as graph:
         hosted = [BatchNodes(graph, assignment, batch, ended.set) for batch in assignment.batches]
         signal.signal(signal.SIGTERM, lambda *_: ended.set())
         while not ended.is_set():

@@ -1,6 +1,10 @@
 """What nodes and lock-step topics are called."""
 
+import re
+
 from meshflock.sim.lockstep import Batch
+
+OUR_NODES = re.compile(r"radio|mobility|policy|station|devices|(swarm|relay)_\d+")
 
 
 def batch_name(batch: Batch) -> str:
