@@ -1,13 +1,12 @@
 """The `meshflock` command. Each subcommand imports what it needs when it runs, so that all of them start quickly."""
 
-import atexit
-import gc
 import sys
 from importlib import import_module
 
 from meshflock.cli.apps import app
 from meshflock.cli.common import exit_status
 from meshflock.core.errors import MeshflockError
+from meshflock.core.processes import spare_the_collector
 
 # In the order in which the help lists their commands.
 for module in "missions", "check", "heal", "dissemination", "relay", "bench", "heal_training":
@@ -15,9 +14,7 @@ for module in "missions", "check", "heal", "dissemination", "relay", "bench", "h
 
 
 def main() -> None:
-    # Numba creates a great many objects as it loads. Sweeping them again and again, and at exit, takes 0.4 s.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    spare_the_collector()
     try:
         app()
     except MeshflockError as error:

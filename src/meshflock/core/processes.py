@@ -1,12 +1,20 @@
 """What every owner of a child process needs."""
 
+import atexit
 import ctypes
+import gc
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 _PR_SET_PDEATHSIG = 1
+
+
+def spare_the_collector() -> None:
+    """Numba creates a great many objects as it loads. Sweeping them again and again, and at exit, takes 0.4 s."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def die_with_parent() -> None:

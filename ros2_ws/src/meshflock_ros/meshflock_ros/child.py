@@ -4,7 +4,7 @@ import os
 import sys
 
 from meshflock.core.errors import MeshflockError
-from meshflock.core.processes import die_with_parent
+from meshflock.core.processes import die_with_parent, spare_the_collector
 
 
 def main() -> None:
@@ -13,6 +13,7 @@ def main() -> None:
     if os.getppid() != int(parent):
         return  # The parent died before the kernel was asked to watch it.
 
+    spare_the_collector()
     # Slow, so they come after the tie to the parent.
     from meshflock_ros.assignment import Assignment
     from meshflock_ros.loopback import confined
