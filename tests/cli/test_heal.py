@@ -51,11 +51,16 @@ def test_passing_the_lost_is_announced_and_can_be_forbidden(heal):
     [
         ("--fence", "1,2,3", "has 3 numbers"),
         ("--no-fly", "1,2;3,4", "one comma between"),
-        ("--own-speed", "3", "each id once with its value"),
-        ("--own-speed", "0=1,0=2", "each id once with its value"),
-        ("--own-range", "0=far", "cannot be 'far'"),
+        ("--own-speed", "3", "each once with its number"),
+        ("--own-speed", "0=1,0=2", "each once with its number"),
+        ("--own-range", "0=far", "cannot take '0=far'"),
     ],
 )
 def test_a_malformed_option_is_refused(heal, option, text, message):
     with pytest.raises(InputError, match=message):
         heal(option, text)
+
+
+def test_the_loss_of_every_uav_is_refused(heal):
+    with pytest.raises(InputError, match="every UAV is lost"):
+        heal("--lost", "0,2")

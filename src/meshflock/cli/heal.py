@@ -1,13 +1,13 @@
 """The commands that plan one healing, and that compare the healing methods."""
 
 import math
-from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 
 from meshflock.cli.apps import app, bench
 from meshflock.cli.common import AsJson, FormationFile, Out, Overwrite, Range, Seed, finish, split_ids
+from meshflock.cli.plugin_options import Weights, by_name
 from meshflock.core.errors import InputError
 from meshflock.core.wording import counted
 
@@ -33,6 +33,7 @@ def heal(
     method: Annotated[
         str, typer.Option(metavar="NAME", help="A planner (direct, addiff-gt) or a baseline (sidr, morphica, ...).")
     ] = "direct",
+    weights: Weights = None,
     two_connected: Annotated[
         bool, typer.Option("--two-connected", help="End with a network that survives any one more loss.")
     ] = False,
@@ -84,9 +85,10 @@ def heal(
         margin_m=margin,
         separation_m=separation,
         method=method,
+        weights=weights,
         pinned=split_ids("--pinned", pinned or ()),
-        own_speeds_m_s=_by_id("--own-speed", own_speed or ()),
-        own_ranges_m=_by_id("--own-range", own_range or ()),
+        own_speeds_m_s=by_name("--own-speed", own_speed),
+        own_ranges_m=by_name("--own-range", own_range),
         two_connected=two_connected,
         fence=None if fence is None else _corners("--fence", fence),
         no_fly=[_corners("--no-fly", zone) for zone in no_fly or ()],
@@ -159,13 +161,3 @@ def _corners(option: str, text: str) -> list[tuple[float, float]]:
     if len(numbers) % 2:
         raise InputError(f"{option} has {len(numbers)} numbers. Give east and north of each corner: {_CORNERS}")
     return list(zip(numbers[::2], numbers[1::2], strict=True))
-
-
-def _by_id(option: str, texts: Iterable[str]) -> dict[str, float]:
-    values: dict[str, float] = {}
-    for entry in split_ids(option, texts):
-        name, _, value = (part.strip() for part in entry.rpartition("="))
-        if not name or name in values:
-            raise InputError(f"{option} cannot take {entry!r}. Give each id once with its value, such as 3=2.5,17=4.")
-        (values[name],) = _numbers(f"{option} for {name!r}", value)
-    return values

@@ -24,14 +24,13 @@ def train_healing(
     require_training("training AdDiff-GT", "torch_geometric", "onnxscript", "tensorboard")
     from meshflock.cli.studies import progress_bars
     from meshflock.core.folders import claimed
-    from meshflock.healing.addiff.planner import LIBRARY_VARIABLE
     from meshflock.training.healing import meta
 
     folder: Path = (out or new_folder("train-healing")).resolve()
     with claimed(folder), progress_bars() as progress:
         typer.echo(f"Training in {folder}. For the curves, run: tensorboard --logdir {folder}", err=True)
         meta.train(folder, episodes, seed, device, progress)
-    finish(as_json, {"library": str(folder)}, [f"To fly this library, run: export {LIBRARY_VARIABLE}={folder}"])
+    finish(as_json, {"library": str(folder)}, [f"To fly it, set heal.method to addiff-gt and heal.weights to {folder}"])
 
 
 @bench.command("adaptation")

@@ -14,13 +14,12 @@ from meshflock_ros.gazebo.world_file import WorldFile
 
 
 def add_comms(world: WorldFile, scenario: Scenario, names: Sequence[str]) -> None:
-    radio = scenario.settings.radio
     world.add_python_system(
         "comms",
         names=names[: len(scenario.formation)],
         ranges_m=scenario.fleet.ranges_m.tolist(),
-        frames_per_phase=radio.frames_per_phase,
-        frame_bytes=radio.frame_bytes,
+        radio=scenario.settings.radio.model_dump(mode="json"),
+        seed=scenario.settings.seed,
     )
 
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from gz.sim8 import EntityComponentManager, Link, UpdateInfo
 
-from meshflock.radio.mesh_channel import MeshChannel
+from meshflock.radio.mesh_channel import mesh_channel
 from meshflock.radio.traffic import Channel, Transmission
+from meshflock.scenario.settings import Radio
 from meshflock_ros.gazebo.systems.session import find_links, read_poses, read_setup, session
 from meshflock_ros.gazebo.wire import Kind
 
@@ -16,8 +17,7 @@ class Comms:
         setup = read_setup(element)
         self._names, self._ecm, self._session = setup["names"], ecm, session()
         self._links: list[Link] = []
-        ranges_m = np.array(setup["ranges_m"])
-        self._channel = MeshChannel(len(ranges_m), ranges_m, setup["frames_per_phase"], setup["frame_bytes"])
+        self._channel = mesh_channel(Radio(**setup["radio"]), np.array(setup["ranges_m"]), setup["seed"])
         self._session.handlers[Kind.CARRY] = self._carry
 
     def pre_update(self, _info: UpdateInfo, ecm: EntityComponentManager) -> None:
