@@ -8,8 +8,11 @@ import typer
 
 from meshflock.cli.apps import app, bench, train
 from meshflock.cli.common import AsJson, FormationFile, Out, Overwrite, Range, Seed, finish, new_folder, split_ids
+from meshflock.cli.plugin_options import Parameters, Weights, by_name
+from meshflock.core.errors import InputError
 from meshflock.core.extras import require_training
 from meshflock.core.wording import counted
+from meshflock.scenario.radio_defaults import FREE_SPACE
 from meshflock.training.dissemination.settings import FIELD, Settings
 
 
@@ -25,6 +28,9 @@ def disseminate(
     method: Annotated[
         str | None, typer.Option(metavar="NAME", help="The policy.", show_default="schedule; gnn if cold")
     ] = None,
+    weights: Weights = None,
+    radio_model: Annotated[str, typer.Option(metavar="NAME", help="An installed channel model.")] = FREE_SPACE,
+    parameters: Parameters = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -34,7 +40,16 @@ def disseminate(
 
     ids = split_ids("--holders", holders)
     result = disseminate(
-        read_formation(formation), ids, range_m, payload=payload, start=start, method=method, seed=seed
+        read_formation(formation),
+        ids,
+        range_m,
+        payload=payload,
+        start=start,
+        method=method,
+        weights=weights,
+        radio_model=radio_model,
+        model_parameters=by_name("--parameter", parameters),
+        seed=seed,
     )
     cost = f"{counted(result.slots, 'slot')} and {counted(sum(map(len, result.phases)), 'frame')}"
     line = f"{cost} for {counted(len(ids), 'packet')} ({result.method}, {payload})."
@@ -44,6 +59,10 @@ def disseminate(
 @train.command("dissemination")
 def train_dissemination(
     out: Out = None,
+    network: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="An installed policy that is a torch.nn.Module.", show_default="the GNN"),
+    ] = None,
     imitation_rounds: Annotated[
         int, typer.Option(metavar="N", min=0, help="Rounds of imitating the teacher.")
     ] = Settings.imitation_rounds,
@@ -68,19 +87,29 @@ def train_dissemination(
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Train the graph network that decides who sends, by imitation and then PPO."""
+    """Train a network that decides who sends, by imitation and then PPO."""
     require_training("training the dissemination policy", "torch_geometric", "onnxscript", "tensorboard")
+    if network and (addresses or field != FIELD):
+        raise InputError("--field and --addresses shape the graph network. Leave them out, or leave --network out.")
     from meshflock.cli.studies import progress_bars
+    from meshflock.conformance.api import check
     from meshflock.training.dissemination import run
 
+    if network:
+        check("policy", network, other_process=False)  # A fault would otherwise show only after hours.
     out = out or new_folder("train-dissemination")
     settings = Settings(
-        imitation_rounds, ppo_rounds, episodes, field, width, addresses, varied, teacher, start, step, seed
+        imitation_rounds, ppo_rounds, episodes, field, width, addresses, varied, teacher, start, step, seed, network
     )
     with progress_bars() as progress:
         last = run.train(settings, out, device, progress)
     model = (out / run.POLICY).with_suffix(".onnx").resolve()
-    lines = [f"Model: {model}", f"Curves: tensorboard --logdir {out / run.CURVES}"]
+    method = network or ("gnn-paper" if addresses else "gnn")
+    lines = [
+        f"Model: {model}",
+        f"To fly it, set disseminate.method to {method} and disseminate.weights to the model.",
+        f"Curves: tensorboard --logdir {out / run.CURVES}",
+    ]
     finish(as_json, {"model": str(model), "last_round": last}, lines)
 
 
@@ -97,7 +126,10 @@ def bench_dissemination(
         typer.Option("--field", metavar="N", min=0, max=16, help="A receptive field to train.", show_default="0 to 5"),
     ] = None,
     rounds: Annotated[int, typer.Option(metavar="N", min=1, help="Of imitation, and of PPO, in the ablation.")] = 12,
-    model: Annotated[Path | None, typer.Option(metavar="FILE", help="A policy.onnx to measure as gnn.")] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A policy.onnx to measure, as the method that it was trained as."),
+    ] = None,
     seed: Seed = 0,
     out: Out = None,
     overwrite: Overwrite = False,

@@ -1,1 +1,1 @@
-"""Checks that a plug-in keeps its contract."""
+"""Checks that a plug-in keeps its contract. `api.check` is what `meshflock conform` and a package's own tests call."""
