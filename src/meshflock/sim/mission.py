@@ -14,6 +14,7 @@ from types import FrameType
 from meshflock.agents.legs import learned_planner
 from meshflock.core.errors import BackendError, InputError
 from meshflock.core.folders import claimed
+from meshflock.dissemination.methods import maker_named
 from meshflock.results.folder import RECEIVED, RESULTS, write_results
 from meshflock.results.recording import Recording
 from meshflock.results.summary import Summary
@@ -88,7 +89,9 @@ def run(
     began, folder = time.perf_counter(), None if out is None else Path(out)
     if keep_received and folder is None:
         raise InputError("received files need a folder to be kept in. Give `out`.")
-    if planner := learned_planner(scenario.settings.heal.method):
+    spreading, healing = scenario.settings.disseminate, scenario.settings.heal
+    maker_named(spreading.method, spreading.weights)
+    if planner := learned_planner(healing.method, healing.weights):
         planner.require_adaptation()
     chosen = backend_named(backend, options)
     scenario = as_flown_by(chosen, scenario)

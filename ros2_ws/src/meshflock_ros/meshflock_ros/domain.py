@@ -27,7 +27,11 @@ class Domain(NamedTuple):
 
 def shared_token(scenario: Scenario) -> str:
     """The same on every machine that has the same mission, wherever its files lie."""
-    paths: dict[str, Any] = {"disseminate": {"files": {"__all__": {"path"}}}, "relay": {"task", "data"}}
+    paths: dict[str, Any] = {
+        "disseminate": {"files": {"__all__": {"path"}}, "weights": True},
+        "heal": {"weights"},
+        "relay": {"task", "data"},
+    }
     return hashlib.sha256(scenario.settings.model_dump_json(exclude=paths).encode()).hexdigest()[:16]
 
 
