@@ -28,8 +28,6 @@ class Desk:
         wishes = self._wishes
         if wishes.landing and command.kind != "land":
             raise InputError("the swarm is landing, and takes no other command.")
-        if command.kind == "hold" and self._briefing.on_route:
-            raise InputError("a swarm follows its route by the clock, and cannot hold. Land it instead.")
         if command.kind == "go_to":
             self._take_move(command)
         elif command.kind == "resume":

@@ -9,7 +9,19 @@ from meshflock.core.errors import MeshflockError
 from meshflock.core.processes import spare_the_collector
 
 # In the order in which the help lists their commands.
-for module in "missions", "check", "heal", "dissemination", "relay", "bench", "heal_training", "conform":
+for module in (
+    "missions",
+    "check",
+    "heal",
+    "dissemination",
+    "relay",
+    "bench",
+    "heal_training",
+    "deploy",
+    "operate",
+    "field_bench",
+    "conform",
+):
     import_module(f"meshflock.cli.{module}")
 
 

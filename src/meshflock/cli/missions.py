@@ -19,7 +19,7 @@ def demo(out: Out = None, overwrite: Overwrite = False) -> None:
 @app.command()
 def run(
     scenario: Annotated[Path, typer.Argument(metavar="SCENARIO", help="A scenario file.")],
-    backend: Annotated[str, typer.Option(metavar="NAME", help="sim, ros, gazebo or px4.")] = "sim",
+    backend: Annotated[str, typer.Option(metavar="NAME", help="sim, ros, gazebo, px4 or udp.")] = "sim",
     seed: ScenarioSeed = None,
     overrides: Overrides = None,
     real_time: Annotated[bool, typer.Option("--real-time", help="Go no faster than the wall clock.")] = False,

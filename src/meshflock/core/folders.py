@@ -12,6 +12,22 @@ from meshflock.core.errors import InputError
 
 
 @contextmanager
+def locked(folder: Path, refusal: str) -> Iterator[None]:
+    """Create the folder and keep it to this process. Raises InputError with `refusal` if another has it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as held:
+        # The kernel drops this lock however the process ends, so a crash leaves nothing to clear away.
+        descriptor = os.open(folder, os.O_RDONLY)
+        held.callback(os.close, descriptor)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(refusal) from None
+        held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # A forked child may still hold the descriptor.
+        yield
+
+
+@contextmanager
 def claimed(out: Path, results: Sequence[str] = (), overwrite: bool = False) -> Iterator[None]:
     """Create `out` and keep other runs from it. `results` name what the run will write; a folder's name ends in `/`.
 
@@ -19,16 +35,10 @@ def claimed(out: Path, results: Sequence[str] = (), overwrite: bool = False) -> 
     """
     with ExitStack() as held:
         try:
-            out.mkdir(parents=True, exist_ok=True)
-            # The kernel drops this lock however the process ends, so a crash leaves nothing to clear away.
-            descriptor = os.open(out, os.O_RDONLY)
-            held.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # A forked child may still hold the descriptor.
+            in_use = f"another run is writing to {out}. Wait for it to end, or choose another --out."
+            held.enter_context(locked(out, in_use))
             tempfile.TemporaryFile(dir=out).close()
             _clear(out, [name for name in results if os.path.lexists(out / name)], overwrite)
-        except BlockingIOError:
-            raise InputError(f"another run is writing to {out}. Wait for it to end, or choose another --out.") from None
         except OSError as error:
             raise InputError(f"cannot write results to {out}: {error.strerror}. Choose another --out.") from None
         yield

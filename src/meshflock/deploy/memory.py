@@ -12,27 +12,20 @@ class Memory:
 
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
-        self._values: dict[str, bytes] = {}
+        paths = folder.glob("[!.]*") if folder else ()
+        self._values = {path.name: path.read_bytes() for path in paths if path.is_file()}
         self.unsaved: set[str] = set()
         """Names whose last value the disk refused."""
-        if folder:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._values = {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
     def read(self, name: str) -> bytes | None:
         return self._values.get(name)
-
-    def spoil(self, name: str) -> None:
-        """Keep a restart from reading a value that is out of date."""
-        if self._folder:
-            with contextlib.suppress(OSError):
-                (self._folder / name).unlink()
 
     def write(self, name: str, value: bytes) -> None:
         """Never raises: a full disk must not stop a flight."""
         self._values[name] = value
         if self._folder:
             try:
+                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 with replacing(self._folder / name) as file:
                     os.fchmod(file.fileno(), 0o600)
                     file.write(value)
@@ -41,3 +34,9 @@ class Memory:
                 self.unsaved.discard(name)
             except OSError:
                 self.unsaved.add(name)
+
+    def spoil(self, name: str) -> None:
+        """Keep a restart from reading a value that is out of date."""
+        if self._folder:
+            with contextlib.suppress(OSError):
+                (self._folder / name).unlink()

@@ -41,6 +41,8 @@ class Backend(NamedTuple):
     """None if its vehicles are kinematic."""
     check: Callable[[Scenario, Options], None] | None = None
     """Raises InputError, before anything is written, if a part is missing or the back end cannot fly this."""
+    adapt: Callable[[Scenario, Options], Scenario] | None = None
+    """Gives the scenario as the back end will fly it, if it must change more than the handling."""
 
 
 def backend_named(name: str, options: Options) -> Backend:
@@ -61,10 +63,14 @@ def backend_named(name: str, options: Options) -> Backend:
     return backend
 
 
-def as_flown_by(backend: Backend, scenario: Scenario) -> Scenario:
-    """The scenario with the back end's handling, where it gives none of its own."""
-    if backend.handling is None:
-        return scenario
+def as_flown_by(backend: Backend, scenario: Scenario, options: Options = Options()) -> Scenario:  # noqa: B008
+    if backend.adapt:
+        scenario = backend.adapt(scenario, options)
+    return with_handling(scenario, backend.handling(scenario)) if backend.handling else scenario
+
+
+def with_handling(scenario: Scenario, handling: Handling) -> Scenario:
+    """Where the scenario gives none of its own."""
     settings, swarm = scenario.settings, scenario.settings.swarm
-    unset = {key: value for key, value in backend.handling(scenario)._asdict().items() if getattr(swarm, key) is None}
+    unset = {key: value for key, value in handling._asdict().items() if getattr(swarm, key) is None}
     return resolve(settings.model_copy(update={"swarm": swarm.model_copy(update=unset)}), Path())

@@ -54,6 +54,8 @@ class Host:
         assert isinstance(self._runner.agent, Station)
         if self._is_down:
             raise InputError("the station is restarting. Ask again.")
+        if command.kind == "hold" and self._briefing.on_route:
+            raise InputError("a simulated swarm follows its route by the clock, and cannot hold. Land it instead.")
         self._runner.agent.command(command)
 
     def share(self, row: int, name: str, content: bytes) -> None:

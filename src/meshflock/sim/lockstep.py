@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple, Protocol
 
 from meshflock.agents.agent import Outputs
 from meshflock.core.arrays import Bools, Floats
-from meshflock.radio.traffic import Heard
+from meshflock.radio.air import Air
+from meshflock.radio.traffic import Heard, Transmission
 from meshflock.results.recording import Recording
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.plant import Craft, Plant
@@ -46,6 +47,7 @@ class Flyable(Protocol):
     """The folder in which hosts keep the files that UAVs decode, if the user asked for them."""
     recording: Recording
     craft: Craft
+    air: Air
     watchers: list[Callable[[], None]]
     """Called after each sample, where it is safe to raise."""
 
@@ -59,6 +61,9 @@ class Flyable(Protocol):
 
         With no plant the vehicles are kinematic. With `real_time` it runs no faster than the wall clock.
         """
+
+    def carry(self, sent: Sequence[Transmission]) -> Heard:
+        """Who decodes these frames if they have the air to themselves, for a back end that delivers them itself."""
 
     def destroy(self, rows: Sequence[int]) -> None:
         """Strike these vehicles in the next phase."""

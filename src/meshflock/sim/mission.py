@@ -70,6 +70,14 @@ class _Interruption:
             yield
 
 
+def require_methods(scenario: Scenario) -> None:
+    """Raise InputError unless the scenario's policy and healing planner load here, with their weights."""
+    spreading, healing = scenario.settings.disseminate, scenario.settings.heal
+    maker_named(spreading.method, spreading.weights)
+    if planner := learned_planner(healing.method, healing.weights):
+        planner.require_adaptation()
+
+
 def run(
     scenario: Scenario,
     *,
@@ -89,12 +97,9 @@ def run(
     began, folder = time.perf_counter(), None if out is None else Path(out)
     if keep_received and folder is None:
         raise InputError("received files need a folder to be kept in. Give `out`.")
-    spreading, healing = scenario.settings.disseminate, scenario.settings.heal
-    maker_named(spreading.method, spreading.weights)
-    if planner := learned_planner(healing.method, healing.weights):
-        planner.require_adaptation()
+    require_methods(scenario)
     chosen = backend_named(backend, options)
-    scenario = as_flown_by(chosen, scenario)
+    scenario = as_flown_by(chosen, scenario, options)
     if chosen.check:
         chosen.check(scenario, options)
     world, interruption = World(scenario, folder / RECEIVED if folder and keep_received else None), _Interruption()

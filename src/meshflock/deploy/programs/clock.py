@@ -1,0 +1,20 @@
+"""The clock that the machines share."""
+
+import time
+
+_STEP_S = 0.05
+
+
+class Clock:
+    """The system's time, which GPS or chrony keeps. It follows their slewing, but not their steps."""
+
+    def __init__(self) -> None:
+        self._offset = time.time() - time.monotonic()
+
+    def now(self) -> float:
+        return time.monotonic() + self._offset
+
+    @property
+    def is_left_behind(self) -> bool:
+        """Whether the system's time has been stepped since."""
+        return all(abs(Clock()._offset - self._offset) > _STEP_S for _ in range(2))  # One reading may be cut in two.

@@ -1,0 +1,45 @@
+"""A UAV's files during one flight: its outbox, its block store and its inbox, on a disk that may fill."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from meshflock.agents.parcel import Parcel
+from meshflock.core.errors import BackendError
+from meshflock.deploy.memory import Memory
+from meshflock.deploy.programs.inbox import deliver
+from meshflock.deploy.programs.logbook import free_bytes
+from meshflock.deploy.programs.manifest import INBOX, OUTBOX
+from meshflock.deploy.programs.outbox import Outbox
+from meshflock.sim.block_store import DiskStore
+
+DISK_ERRORS = OSError, sqlite3.Error, BackendError
+NO_DISK = Path(":memory:")
+_LEAVES_FREE_BYTES = 16 << 20
+_COPIES = 3
+"""Of a file that is taken in: the store's journal, the store and the inbox."""
+
+
+class Depot:
+    """Any method may raise one of DISK_ERRORS, after which it is of no use."""
+
+    def __init__(self, bundle: Path, flight: Path, node: int, memory: Memory, complain: Callable[[str], None]) -> None:
+        self._inbox, self._flight = bundle / INBOX, flight
+        self._inbox.mkdir(exist_ok=True)
+        (flight / "files").mkdir(parents=True, exist_ok=True)
+        self.blocks = DiskStore(flight / "files" / "blocks.sqlite")
+        self._outbox = Outbox(bundle / OUTBOX, node, memory, complain)
+
+    @property
+    def room_bytes(self) -> int:
+        return (free_bytes(self._flight) - _LEAVES_FREE_BYTES) // _COPIES
+
+    def take(self, now: float) -> list[Parcel]:
+        return self._outbox.take(now, self.room_bytes)
+
+    def keep(self, taken: Sequence[Parcel], delivered: Sequence[Parcel]) -> None:
+        self.blocks.commit()
+        if taken:
+            self._outbox.stored()
+        for parcel in delivered:
+            deliver(parcel, self._inbox, self._flight / "files" / "partial")

@@ -1,0 +1,103 @@
+"""Finds the files in a UAV's outbox that are new and whole."""
+
+import fcntl
+import hashlib
+import os
+import signal
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from meshflock.agents.parcel import Parcel
+from meshflock.core.errors import InputError
+from meshflock.core.pieces import pieces_of
+from meshflock.deploy.memory import Memory
+from meshflock.scenario.events import require_safe_name
+from meshflock.scenario.scenario import SharedFile
+
+LARGEST_BYTES = 200_000_000
+"""The agent hears nothing while it takes a file in."""
+SCAN_EVERY_S = 0.5
+_MARK_BYTES = 8
+
+
+def require_visible_name(name: str) -> None:
+    require_safe_name(name)
+    if name.startswith("."):
+        raise InputError(f"an outbox passes over hidden files such as {name!r}. Give it another name.")
+
+
+def require_shareable(files: Sequence[SharedFile]) -> None:
+    """Raise InputError unless an outbox would take each of them."""
+    for file in files:
+        require_visible_name(file.name)
+        if file.size > LARGEST_BYTES:
+            raise InputError(f"{file.path} is over the {LARGEST_BYTES:,} bytes that an outbox takes. Split it.")
+
+
+def _is_being_written(path: Path) -> bool:
+    """Linux grants a read lease only on a file that nobody has open for writing, and only to its owner."""
+    try:
+        with path.open("rb") as file:
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # The usual SIGIO would end the process.
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+class Outbox:
+    def __init__(self, folder: Path, node: int, memory: Memory, complain: Callable[[str], None]) -> None:
+        self._folder, self._node, self._memory, self._complain = folder, node, memory, complain
+        marks = memory.read("shared") or b""
+        self._done = {marks[start : start + _MARK_BYTES] for start in range(0, len(marks), _MARK_BYTES)}
+        self._seen: set[bytes] = set()
+        self._ready: list[tuple[bytes, Path, int]] = []
+        self._scanned_at = 0.0
+
+    def take(self, now: float, room_bytes: int) -> list[Parcel]:
+        """At most one file, for which there must be room. Call `stored` once the agent has it."""
+        if not self._ready and now >= self._scanned_at + SCAN_EVERY_S:
+            self._scanned_at = now
+            self._scan()
+        while self._ready:
+            mark, path, size = self._ready.pop(0)
+            if size > room_bytes or _is_being_written(path):
+                continue
+            self._done.add(mark)
+            if problem := _problem_with(path, size):
+                self._complain(f"{path.name!r} in the outbox is not shared: {problem}")
+            else:
+                return [Parcel(self._node, path.name, size, pieces_of(path))]
+        return []
+
+    def stored(self) -> None:
+        self._memory.write("shared", b"".join(sorted(self._done)))
+
+    def _scan(self) -> None:
+        """A file is ready once it looks the same in two scans."""
+        found = {}
+        for path in sorted(self._folder.glob("[!.]*")):
+            try:
+                status = path.lstat()
+            except OSError:
+                continue
+            looks = os.fsencode(f"{path.name}/{status.st_size}/{status.st_ctime_ns * (not path.is_dir())}")
+            found[hashlib.blake2b(looks, digest_size=_MARK_BYTES).digest()] = path, status.st_size
+        self._ready = [(mark, *file) for mark, file in found.items() if mark in self._seen and mark not in self._done]
+        self._seen = set(found)
+        self._done &= self._seen
+
+
+def _problem_with(path: Path, size: int) -> str | None:
+    # Following a link could send the keys to the whole swarm.
+    if path.is_symlink() or not path.is_file():
+        return "it is a folder or a link. Put plain files there."
+    if size > LARGEST_BYTES:
+        return f"it has over {LARGEST_BYTES:,} bytes. Split it."
+    if not os.access(path, os.R_OK):
+        return "this program may not read it. Change its permissions."
+    try:
+        require_safe_name(path.name)
+    except InputError:
+        return "its name has a backslash or a character that cannot be printed. Rename it."
+    return None

@@ -1,0 +1,112 @@
+"""Runs one machine's node on real sockets and the real clock, until it is told to end."""
+
+import contextlib
+import dataclasses
+import gc
+import logging
+import select
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from meshflock.agents.legs import learned_planner
+from meshflock.core.folders import locked
+from meshflock.deploy.field.airframe import Airframe
+from meshflock.deploy.memory import Memory
+from meshflock.deploy.programs.bundle import Bundle
+from meshflock.deploy.programs.clock import Clock
+from meshflock.deploy.programs.control import listening
+from meshflock.deploy.programs.members import DeviceNode, VehicleNode, kinematic_airframe
+from meshflock.deploy.programs.node import Means, Node
+from meshflock.deploy.programs.sortie import prepare_agent
+from meshflock.deploy.programs.station import StationNode
+from meshflock.deploy.udp.sockets import Sockets
+from meshflock.radio.traffic import Channel
+from meshflock.scenario.settings import Heal
+from meshflock.sim.warm_up import warm_up
+
+_LOG = logging.getLogger("meshflock")
+_LONGEST_SLEEP_S = 0.05
+"""After which the operator's commands are looked for."""
+
+
+def run(
+    folder: Path, overrides: Sequence[str] = (), compiled: bool = False, on_running: Callable[[], None] = lambda: None
+) -> None:
+    """Returns after SIGINT or SIGTERM. A vehicle in the air is left holding, however this ends.
+
+    Raises InputError for a bundle that cannot be used, or whose program is running already.
+    """
+    bundle = Bundle.open(folder, overrides)
+    manifest = bundle.manifest
+    via = ("127.0.0.1", manifest.radio_port) if manifest.radio_port else None
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(locked(bundle.state, f"the program of {folder} is running already. End that one first."))
+        ending = stack.enter_context(_signals())
+        sockets = stack.enter_context(Sockets(bundle.scenario.settings.link, _channels(bundle), via))
+        if not compiled:
+            _compile(bundle)
+        prepare_agent(bundle)
+        means = Means(Memory(bundle.state / "memory"), stack.enter_context(ThreadPoolExecutor(1)))
+        serve = stack.enter_context(listening(folder))
+        gc.freeze()  # Or each full collection would sweep all of Numba, and a slot would be missed.
+        _LOG.info("The program of %s is running.", folder)
+        on_running()
+        while not ending.is_set():
+            # A computer with no clock battery often learns the time after it has booted. The node then begins anew.
+            with _node(bundle, means, clock := Clock()) as node:
+                while not (ending.is_set() or (clock.is_left_behind and node.is_idle)):
+                    select.select(sockets.filenos, [], [], min(max(node.wake - clock.now(), 0.0), _LONGEST_SLEEP_S))
+                    for channel, datagram in sockets.read():
+                        node.receive(clock.now(), channel, datagram)
+                    serve(partial(node.answer, clock.now()))
+                    for channel, datagram in node.step(clock.now()):
+                        sockets.write(channel, datagram)
+
+
+def _channels(bundle: Bundle) -> list[Channel]:
+    program, in_swarm = bundle.manifest.program, bundle.node < len(bundle.scenario.formation)
+    learns = bundle.scenario.settings.relay is not None and program != "station"
+    return [Channel.GROUND, *[Channel.MESH] * in_swarm, *[Channel.LEARNING] * learns]
+
+
+def _compile(bundle: Bundle) -> None:
+    """Only the station adapts a learned planner, and a UAV of the swarm seldom learns, so the others load neither."""
+    settings = bundle.scenario.settings
+    if bundle.manifest.program != "station" and learned_planner(settings.heal.method):
+        settings = settings.model_copy(update={"heal": Heal()})
+    if bundle.node < len(bundle.scenario.formation):
+        settings = settings.model_copy(update={"relay": None})
+    warm_up(dataclasses.replace(bundle.scenario, settings=settings))
+
+
+@contextlib.contextmanager
+def _signals() -> Iterator[threading.Event]:
+    ending = threading.Event()
+    with contextlib.ExitStack() as stack:
+        for number in signal.SIGINT, signal.SIGTERM:
+            stack.callback(signal.signal, number, signal.signal(number, lambda *_: ending.set()))
+        yield ending
+
+
+@contextlib.contextmanager
+def _node(bundle: Bundle, means: Means, clock: Clock) -> Iterator[Node]:
+    if bundle.manifest.program == "uav":
+        with _airframe(bundle, means.memory, clock) as airframe:
+            yield VehicleNode(bundle, means, clock.now(), airframe)
+    elif bundle.manifest.program == "device":
+        yield DeviceNode(bundle, means, clock.now())
+    else:
+        with contextlib.closing(StationNode(bundle, means, clock.now())) as station:
+            yield station
+
+
+def _airframe(bundle: Bundle, memory: Memory, clock: Clock) -> contextlib.AbstractContextManager[Airframe]:
+    if not bundle.manifest.autopilot:
+        return contextlib.nullcontext(kinematic_airframe(bundle, memory))
+    from meshflock.deploy.px4.onboard import open_airframe  # Needs the extra.
+
+    return open_airframe(bundle.scenario, bundle.node, clock=clock.now)

@@ -1,0 +1,1 @@
+"""The deployed programs, flown where it is safe: on this machine alone."""
