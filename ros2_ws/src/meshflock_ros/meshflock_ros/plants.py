@@ -31,9 +31,9 @@ def open_gazebo(world: Flyable, options: Options, timeout_s: float) -> AbstractC
 
 
 def px4_handling(scenario: Scenario) -> Handling:
-    from meshflock.deploy.px4 import tracking
+    from meshflock.deploy.px4.tracking import handling
 
-    return Handling(tracking.TRACKING_ERROR_M, _lag_s(scenario) + tracking.SETTLING_S)
+    return handling(scenario)
 
 
 def check_px4(scenario: Scenario, options: Options) -> None:

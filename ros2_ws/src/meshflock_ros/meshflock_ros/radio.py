@@ -30,7 +30,7 @@ class RadioNode:
         self._pace = Pace()
 
         of_model = {f"model_parameters.{key}": value for key, value in radio.model_parameters.items()}
-        self.node = node = graph.add_node("radio", **radio.model_dump(exclude={"model_parameters"}), **of_model)
+        self.node = node = graph.add_node("radio", **radio.model_dump(exclude={"model_parameters"}) | of_model)
         serve_world(node, world)
         self._clock = node.create_publisher(Clock, "clock", 1)
         self._ticks = {}

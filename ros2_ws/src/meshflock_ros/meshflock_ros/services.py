@@ -8,19 +8,19 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from meshflock.agents.operator import Command
-from meshflock.core.errors import InputError, did_you_mean
+from meshflock.core.errors import InputError, MeshflockError, did_you_mean
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.host import Host
 from meshflock.sim.lockstep import Flyable
 
 
-def _serve(node: Node, kind: type, name: str, act: Callable[[Any], None]) -> None:
-    """The reply gives any InputError as the reason for a refusal."""
+def serve(node: Node, kind: type, name: str, act: Callable[[Any], object]) -> None:
+    """The reply gives any MeshflockError as the reason for a refusal."""
 
     def reply(request: Any, response: Any) -> Any:
         try:
             act(request)
-        except InputError as refusal:
+        except MeshflockError as refusal:
             response.message = str(refusal)
         else:
             response.success = True
@@ -34,10 +34,10 @@ def serve_station(node: Node, host: Host, scenario: Scenario, now_s: Callable[[]
         x, y, z = (request.place.x, request.place.y, request.place.z) - scenario.journey.offset(now_s())
         host.command(Command("go_to", int(scenario.formation.rows([request.id])[0]), (x, y, z)))
 
-    _serve(node, Trigger, "~/hold", lambda _: host.command(Command("hold")))
-    _serve(node, Trigger, "~/resume", lambda _: host.command(Command("resume")))
-    _serve(node, Trigger, "~/land", lambda _: host.command(Command("land")))
-    _serve(node, GoTo, "~/go_to", go_to)
+    serve(node, Trigger, "~/hold", lambda _: host.command(Command("hold")))
+    serve(node, Trigger, "~/resume", lambda _: host.command(Command("resume")))
+    serve(node, Trigger, "~/land", lambda _: host.command(Command("land")))
+    serve(node, GoTo, "~/go_to", go_to)
 
 
 def serve_uav(node: Node, host: Host, row: int, is_alive: Callable[[], bool]) -> None:
@@ -46,7 +46,7 @@ def serve_uav(node: Node, host: Host, row: int, is_alive: Callable[[], bool]) ->
             raise InputError("this UAV has been destroyed. Hand the file to another.")
         host.share(row, request.name, request.data.tobytes())
 
-    _serve(node, Share, "share", share)
+    serve(node, Share, "share", share)
 
 
 def serve_world(node: Node, world: Flyable) -> None:
@@ -56,4 +56,4 @@ def serve_world(node: Node, world: Flyable) -> None:
             raise InputError(f"there is no id {name!r}. {did_you_mean(name, ids)}")
         world.destroy([ids.index(name) for name in request.ids])
 
-    _serve(node, Destroy, "~/destroy", destroy)
+    serve(node, Destroy, "~/destroy", destroy)
