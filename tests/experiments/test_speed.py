@@ -9,7 +9,8 @@ from meshflock.core import plugins
 from meshflock.core.errors import BackendError, InputError
 from meshflock.experiments import speed
 from meshflock.experiments.timings import PARTS, coding, files, start
-from meshflock.experiments.timings.feature import Feature, Setting, command
+from meshflock.experiments.timings.feature import Feature, command
+from meshflock.experiments.timings.setting import Setting
 
 
 def features_of(parts, folder):
@@ -28,12 +29,12 @@ def taking(*seconds):
 
 
 def test_a_row_holds_medians_after_a_warm_up_and_their_ratios(monkeypatch, tmp_path):
-    short = Feature("short", "bare", taking(99, 1, 1, 1), taking(99, 2, 9, 3), taking(5, 4, 6))
+    short = Feature("short", "bare", taking(99, 0.1, 0.1, 0.1), taking(99, 0.2, 0.9, 0.3), taking(5))
     long = Feature("long", "bare", taking(2), command=taking(8), simulated_s=lambda: 80, long=True)
     ended, tables = bench(monkeypatch, tmp_path, short, long)
     assert (ended.exit_code, list(tables)) == (0, ["Speed"])
     assert [list(row.values()) for row in tables["Speed"][1:]] == [
-        ["short", 3, 5, "bare", 1, 3, 20, None],
+        ["short", 0.3, 5, "bare", 0.1, 3, 20, None],
         ["long", None, 8, "bare", 2, 4, None, 10],
     ]
 
@@ -64,7 +65,7 @@ def test_every_installed_planner_and_policy_has_a_row(tmp_path):
         assert {f"{verb} {name}" for name in plugins.names(group)} <= set(names)
 
 
-@pytest.mark.parametrize("part", ["files", "healing", "policies", "relay", "coding", "results"])
+@pytest.mark.parametrize("part", ["files", "healing", "policies", "relay", "coding", "results", "link"])
 def test_a_part_s_work_and_its_limit_run(part, tmp_path):
     feature = features_of([part], tmp_path)[-1]
     assert feature.python() > 0

@@ -169,7 +169,9 @@ class Commander:
         else:
             terms = self.terms(briefing.planner, pinned | np.isin(np.arange(briefing.uavs), list(self._wishes.placed)))
         work = partial(_make_plan, briefing, base, terms, to_centimetres(places))
-        out.jobs.append(Job(terms, work, ADAPTATION_S if learned_planner(terms.planner, briefing.planner_weights) else JOB_S))
+        out.jobs.append(
+            Job(terms, work, ADAPTATION_S if learned_planner(terms.planner, briefing.planner_weights) else JOB_S)
+        )
         self._planning = True
 
     def _make_offer(self, phase: int, directive: Directive) -> None:

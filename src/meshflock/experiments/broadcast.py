@@ -123,7 +123,7 @@ def _broadcast(scenario: Scenario, mesh: ChannelModel, senders_by_phase: list[li
 
 def _all_to_all(scenario: Scenario) -> Workload:
     world = Tapped(scenario)
-    summary = world.referee.summary("sim", 0.0, world.air)
+    summary = world.result.summary
     if not summary.ok:
         raise BackendError(f"the all-to-all mission missed its goal: {'; '.join(summary.reasons)}")
     receptions = int(world.air.outcomes[Channel.MESH, Outcome.DECODED])

@@ -10,9 +10,11 @@ from meshflock.core.errors import InputError, MeshflockError, did_you_mean
 from meshflock.core.progress import Progress, silent
 from meshflock.experiments.study import Cell, Study, Table
 from meshflock.experiments.timings import PARTS
-from meshflock.experiments.timings.feature import Feature, Setting, Timer, importing
+from meshflock.experiments.timings.feature import Feature, Timer, importing
+from meshflock.experiments.timings.setting import Setting
 
 SPEED, NOT_TIMED, FAILED = "Speed", "Not timed here", "Failed"
+_ENOUGH_S = 2.0
 _COLUMNS = "feature", "Python, s", "command, s", "limit", "limit, s", "times limit", "imports", "real time"
 
 
@@ -22,7 +24,7 @@ def time_features(
     """A feature that this installation cannot run, or that fails, is listed with the reason in a table of its own."""
     require_parts(parts)
     method = (
-        f"Wall time: the median of {repeats} runs after one that fills the caches; long rows run once. Commands "
+        f"Wall time: the median of {repeats} runs, or of as many as fill {_ENOUGH_S:g} s, with caches filled. Commands "
         "include start-up. Times limit: Python's time, or without one the command's, over the limit's. Imports: the "
         "command's time over the first row's. Real time: simulated seconds over the command's."
     )
@@ -70,7 +72,12 @@ def _row(feature: Feature, repeats: int, imports_s: float) -> list[Cell]:
 
 
 def _median_s(timer: Timer, warm_ups: int, repeats: int) -> float:
-    return statistics.median([timer() for _ in range(warm_ups + repeats)][warm_ups:])
+    for _ in range(warm_ups):
+        timer()
+    times_s = [timer()]
+    while len(times_s) < repeats and sum(times_s) < _ENOUGH_S:
+        times_s.append(timer())
+    return statistics.median(times_s)
 
 
 def _rounded(figure: float | None) -> float | None:

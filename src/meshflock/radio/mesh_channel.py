@@ -8,8 +8,8 @@ from meshflock.core.arrays import Floats, Ints
 from meshflock.core.compiled import compiled
 from meshflock.radio.channel import Fates, Passage
 from meshflock.radio.frames import bytes_on_air
-from meshflock.radio.sinr import decoded_among, in_reach
 from meshflock.radio.propagation import Model, chosen_model, receptions
+from meshflock.radio.sinr import decoded_among, in_reach
 from meshflock.radio.traffic import Outcome, Transmission
 from meshflock.scenario.settings import Radio
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 from meshflock_msgs import msg
 from rclpy.duration import Duration
@@ -29,7 +30,7 @@ class RadioNode:
         self._answers: dict[Batch, msg.Answer] = {}
         self._pace = Pace()
 
-        of_model = {f"model_parameters.{key}": value for key, value in radio.model_parameters.items()}
+        of_model: dict[str, Any] = {f"model_parameters.{key}": value for key, value in radio.model_parameters.items()}
         self.node = node = graph.add_node("radio", **radio.model_dump(exclude={"model_parameters"}) | of_model)
         serve_world(node, world)
         self._clock = node.create_publisher(Clock, "clock", 1)

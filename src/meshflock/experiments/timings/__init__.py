@@ -10,6 +10,7 @@ PARTS = (
     "missions",
     "ros",
     "results",
+    "link",
     "training",
     "compiling",
 )

@@ -8,7 +8,8 @@ import numpy as np
 from meshflock.core.arrays import Bytes
 from meshflock.dissemination.coding import extend_basis, recode, solve
 from meshflock.dissemination.spreader import GENERATION_PACKETS
-from meshflock.experiments.timings.feature import Feature, Setting, timed
+from meshflock.experiments.timings.feature import Feature, timed
+from meshflock.experiments.timings.setting import Setting
 
 _PAYLOAD_BYTES = 1250
 

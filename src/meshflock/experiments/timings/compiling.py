@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterator
 
-from meshflock.experiments.timings.feature import Feature, Setting, command, run_python, timed
+from meshflock.experiments.timings.feature import Feature, command, run_python, timed
 from meshflock.experiments.timings.inputs import struck_swarm, table_file
+from meshflock.experiments.timings.setting import Setting
 
 
 def features(setting: Setting) -> Iterator[Feature]:

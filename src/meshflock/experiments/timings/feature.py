@@ -3,32 +3,15 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
-from meshflock.core.draws import stream
 from meshflock.core.errors import BackendError, InputError
 from meshflock.core.processes import how_it_ended
 
 Timer = Callable[[], float]
 """Does the work and returns the seconds that it took."""
-Size = TypeVar("Size")
 _SHORTEST_S, _BAD_INPUT = 0.02, 2
-
-
-class Setting(NamedTuple):
-    folder: Path
-    """For generated inputs and results."""
-    large: bool
-    seed: int
-
-    def sizes(self, small: Size, *large: Size) -> Sequence[Size]:
-        return (small, *large) if self.large else (small,)
-
-    def key(self, part: str) -> int:
-        """A seed that nothing is tuned or trained on."""
-        return stream(self.seed, f"benchmark/{part}")
 
 
 class Feature(NamedTuple):

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import yaml
 
 from meshflock.core.arrays import Floats
-from meshflock.experiments.timings.feature import Feature, Setting, command, timed
+from meshflock.experiments.timings.feature import Feature, command, timed
 from meshflock.experiments.timings.inputs import struck_swarm, table_file
+from meshflock.experiments.timings.setting import Setting
 from meshflock.scenario.load import load_scenario
 from meshflock.scenario.readers import read_formation
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from meshflock.core import plugins
 from meshflock.core.graph import spanning_tree
-from meshflock.experiments.timings.feature import Feature, Setting, command, timed
+from meshflock.experiments.timings.feature import Feature, command, timed
 from meshflock.experiments.timings.inputs import RANGE_M, struck_swarm, table_file
+from meshflock.experiments.timings.setting import Setting
 from meshflock.healing.api import heal
 from meshflock.scenario.readers import read_formation
 

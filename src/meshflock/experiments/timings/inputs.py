@@ -11,7 +11,6 @@ from meshflock.core.arrays import Floats
 from meshflock.scenario.damage import Arena, Case, split_case
 
 RANGE_M = 120
-FILES, FILE_BYTES = 4, 100_000
 
 
 def struck_swarm(uavs: int, seed: int) -> Case:
@@ -33,10 +32,3 @@ def scenario_file(path: Path, positions: Floats, holders: Sequence[int], file_by
     swarm = {"formation": table_file(path.with_suffix(".csv"), positions).name}
     path.write_text(json.dumps({"swarm": swarm, "disseminate": {"files": files}, **keys}))
     return path
-
-
-def mission_file(folder: Path, uavs: int, seed: int) -> Path:
-    positions, lost = struck_swarm(uavs, seed)
-    holders, damage = np.flatnonzero(~lost)[:FILES].tolist(), [{"at_s": 10, "lost": np.flatnonzero(lost).tolist()}]
-    path = folder / f"mission-{uavs}.yaml"
-    return scenario_file(path, positions, holders, FILE_BYTES, seed=seed, radio={"loss": 0.05}, damage=damage)

@@ -12,7 +12,8 @@ from meshflock.deploy.memory import Memory
 from meshflock.deploy.security.datagrams import MOST_BYTES
 from meshflock.deploy.security.keys import issue
 from meshflock.deploy.udp.link import Link
-from meshflock.experiments.timings.feature import Feature, Setting, timed
+from meshflock.experiments.timings.feature import Feature, timed
+from meshflock.experiments.timings.setting import Setting
 from meshflock.radio.frames import OVERHEAD, Kind, unwrap, wrap
 from meshflock.radio.traffic import Channel
 from meshflock.scenario.load import resolve
@@ -27,14 +28,14 @@ def features(setting: Setting) -> Iterator[Feature]:
     scenario = resolve(Settings.model_validate(_PAIR), Path())
     packet, call = wrap(Kind.PACKET, 0, bytes(1400 - OVERHEAD)), wrap(Kind.CALL, _STATION, bytes(40))
     yield Feature(
-        f"seal, send and open {_FRAMES:,} full mesh frames",
-        "ChaCha20-Poly1305, send and recv",
+        f"link, {_FRAMES:,} full frames",
+        "cipher, send, recv",
         timed(_bare, packet, signed=False),
         timed(_through_links, scenario, Channel.MESH, packet),
     )
     yield Feature(
-        f"sign, seal, send and open {_FRAMES:,} calls",
-        "the same, and Ed25519",
+        f"link, {_FRAMES:,} signed calls",
+        "those and Ed25519",
         timed(_bare, call, signed=True),
         timed(_through_links, scenario, Channel.GROUND, call),
     )

@@ -9,8 +9,9 @@ import numpy as np
 from meshflock.core import plugins
 from meshflock.core.arrays import Ints
 from meshflock.dissemination.api import disseminate
-from meshflock.experiments.timings.feature import Feature, Setting, command, timed
+from meshflock.experiments.timings.feature import Feature, command, timed
 from meshflock.experiments.timings.inputs import table_file
+from meshflock.experiments.timings.setting import Setting
 from meshflock.radio.sinr import decoded_sender
 from meshflock.scenario.generate import scattered
 from meshflock.scenario.readers import read_formation

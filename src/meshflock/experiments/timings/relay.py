@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from meshflock.core import plugins
-from meshflock.experiments.timings.feature import Feature, Setting, command, timed
+from meshflock.experiments.timings.feature import Feature, command, timed
 from meshflock.experiments.timings.inputs import table_file
+from meshflock.experiments.timings.setting import Setting
 from meshflock.relay.api import relay
 from meshflock.relay.data import dealt, digits
 from meshflock.relay.task import Task

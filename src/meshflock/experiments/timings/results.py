@@ -9,14 +9,13 @@ from typing import BinaryIO
 from mcap.reader import make_reader
 from mcap.writer import Writer
 
-from meshflock.experiments.timings.feature import Feature, Setting, timed
-from meshflock.experiments.timings.inputs import mission_file
+from meshflock.experiments.timings.feature import Feature, timed
+from meshflock.experiments.timings.setting import Setting
 from meshflock.results.bag import write_bag
 from meshflock.results.folder import BAG, REPORT, TRACKS
 from meshflock.results.report import write_report
 from meshflock.results.tracks import write_tracks
-from meshflock.scenario.load import load_scenario
-from meshflock.sim.mission import Result, run
+from meshflock.sim.mission import Result
 
 
 def features(setting: Setting) -> Iterator[Feature]:
@@ -25,11 +24,11 @@ def features(setting: Setting) -> Iterator[Feature]:
         for uavs, flown in missions.items():
             path = setting.folder / name
             ours = functools.partial(_writing_s, path, write, flown)
-            yield Feature(f"{name}, {uavs:,} UAVs", limit, functools.partial(bare_s, path), ours, long=uavs > 20)
+            yield Feature(f"{name}, {uavs:,} UAVs", limit, functools.partial(bare_s, path), ours)
 
 
 def _flown(setting: Setting, uavs: int) -> Callable[[], Result]:
-    return functools.cache(lambda: run(load_scenario(mission_file(setting.folder, uavs, setting.seed))))
+    return lambda: setting.flown(setting.mission(uavs)).result
 
 
 def _writing_s(path: Path, write: Callable[[BinaryIO, Result], None], flown: Callable[[], Result]) -> float:

@@ -4,11 +4,9 @@ import functools
 from collections.abc import Iterator
 from pathlib import Path
 
-from meshflock.experiments.timings.feature import Feature, Setting, command, run_python
-from meshflock.experiments.timings.inputs import mission_file
+from meshflock.experiments.timings.feature import Feature, command, run_python
 from meshflock.experiments.timings.missions import simulated_s
-from meshflock.experiments.timings.tap import Tapped
-from meshflock.scenario.load import load_scenario
+from meshflock.experiments.timings.setting import Setting
 
 
 def features(setting: Setting) -> Iterator[Feature]:
@@ -17,12 +15,12 @@ def features(setting: Setting) -> Iterator[Feature]:
 
     @functools.cache
     def limit_s(path: Path) -> float:
-        exchanges = Tapped(load_scenario(path)).exchanges
+        exchanges = setting.flown(path).exchanges
         return command("run", path, "--out", out, "--overwrite")() + exchanges * round_trip_s()
 
     for backend, sizes in ("ros", setting.sizes(20, 100)), ("gazebo", [20]):
         for uavs in sizes:
-            path = mission_file(setting.folder, uavs, setting.seed)
+            path = setting.mission(uavs)
             yield Feature(
                 f"run on {backend}, {uavs} UAVs",
                 "sim + bare rclpy round trips",

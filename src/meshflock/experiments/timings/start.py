@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from meshflock.experiments.timings.feature import Feature, Setting, command, importing
+from meshflock.experiments.timings.feature import Feature, command, importing
+from meshflock.experiments.timings.setting import Setting
 
 
 def features(setting: Setting) -> Iterator[Feature]:

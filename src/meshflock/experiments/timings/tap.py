@@ -13,6 +13,7 @@ from meshflock.scenario.scenario import Scenario
 from meshflock.sim.backend import Options
 from meshflock.sim.embedded import SIM
 from meshflock.sim.lockstep import Batch, Exchange, Tick
+from meshflock.sim.mission import Result
 from meshflock.sim.world import World
 
 
@@ -44,6 +45,7 @@ class Tapped(World):
         self.exchanges = 0
         self.air.channels[Channel.MESH] = self.tap = Tap(self.air.channels[Channel.MESH])
         SIM.fly(self, Options())
+        self.result = Result(self.referee.summary("sim", 0.0, self.air), self.recording)
 
     def fly(self, batches: list[Batch], exchange: Exchange, *arguments: Any, **options: Any) -> None:
         def counted(ticks: Mapping[Batch, Tick]) -> Mapping[Batch, Outputs]:

@@ -1,16 +1,40 @@
-"""Short runs of training, from nothing to an exported network."""
+"""Short runs of training."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
-from meshflock.experiments.timings.feature import Feature, Setting, command, importing
+from meshflock.core.extras import require_training
+from meshflock.experiments.timings.feature import Feature, command, importing, timed
+from meshflock.experiments.timings.setting import Setting
+from meshflock.training.dissemination.settings import Settings
 
-_LIBRARIES = "torch_geometric, onnxscript"
+_LIBRARIES = "torch_geometric", "onnxscript"
 
 
 def features(setting: Setting) -> Iterator[Feature]:
-    rounds = "--imitation-rounds", 1, "--ppo-rounds", 1
-    for name, episodes, options in ("dissemination", (4, 80), rounds), ("healing", (20, 500), ()):
-        for count in setting.sizes(*episodes):
-            arguments = "train", name, *options, "--episodes", count, "--seed", setting.seed
-            run = command(*arguments, "--out", setting.folder / f"{name}-{count}")
-            yield Feature(f"train {name}, {count} episodes", *importing(_LIBRARIES), command=run, long=True)
+    for episodes in setting.sizes(2, 16):
+        work = partial(_round, Settings(episodes=episodes, varied=False, seed=setting.seed))
+        name = f"imitation round, {episodes} episodes"
+        yield Feature(name, "its PyTorch operators", cache(partial(_operators_s, work)), timed(work), long=episodes > 2)
+    rounds = "--paper", "--imitation-rounds", 1, "--ppo-rounds", 1
+    for name, sizes, options in ("dissemination", [2], rounds), ("healing", setting.sizes(20, 300), ()):
+        for episodes in sizes:
+            out = setting.folder / f"{name}-{episodes}"
+            run = command("train", name, *options, "--episodes", episodes, "--seed", setting.seed, "--out", out)
+            limit, bare = importing(", ".join(_LIBRARIES))
+            yield Feature(f"train {name}, {episodes} episodes", limit, bare, command=run, long=True)
+
+
+def _round(settings: Settings) -> None:
+    require_training("training", *_LIBRARIES)
+    from meshflock.training.dissemination.trainer import Trainer
+
+    Trainer(settings).round(0)
+
+
+def _operators_s(work: Callable[[], object]) -> float:
+    from torch.profiler import profile
+
+    with profile() as profiler:
+        work()
+    return float(profiler.key_averages().self_cpu_time_total) / 1e6
