@@ -15,4 +15,4 @@ def test_the_limit_holds_when_every_sample_is_a_change():
     samples = made_up(duration=100)[0].samples
     for sample in samples[::2]:
         sample.believed_lost[0] = True
-    assert len(thinned(samples, 10)) <= 10
+    assert len(list(thinned(samples, 10))) <= 10

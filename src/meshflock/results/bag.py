@@ -1,20 +1,25 @@
 """The run as standard ROS 2 messages: all of it for `run.mcap`, or the latest for live displays."""
 
-import bisect
+import functools
 import heapq
+import struct
+from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from operator import attrgetter
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from mcap.writer import Writer
 
+from meshflock.core.arrays import Floats
 from meshflock.results import markers
-from meshflock.results.messages import LEVEL, TYPES, Header, Time, Vector3, encode, message_type
+from meshflock.results.cdr import Cdr
+from meshflock.results.messages import LEVEL, TYPES, Time, encode, message_type
 from meshflock.results.recording import Milestone, Recording, Sample, Score
 from meshflock.results.ros_names import WORLD_FRAME, body_frame
 from meshflock.results.thinning import drawn_samples
+from meshflock.scenario.limits import MAX_UAVS
 from meshflock.scenario.scenario import Scenario
 
 # What has not changed is sent again this often, for viewers that join late and for tf2's ten-second buffer.
@@ -24,16 +29,13 @@ TOUR_S = 90.0
 SITE_FRAME = "site"
 """The middle of the formation as it started, for a camera to look at."""
 
-Transforms = message_type("tf2_msgs/msg/TFMessage")
-TransformStamped = message_type("geometry_msgs/msg/TransformStamped")
-Transform = message_type("geometry_msgs/msg/Transform")
 Log = message_type("rcl_interfaces/msg/Log")
 Number = message_type("std_msgs/msg/Float64")
 
 TOPICS: dict[str, str] = {
-    "/tf": Transforms.__msgtype__,
+    "/tf": "tf2_msgs/msg/TFMessage",
     **{
-        f"/meshflock/{name}": markers.MarkerArray.__msgtype__
+        f"/meshflock/{name}": "visualization_msgs/msg/MarkerArray"
         for name in ("swarm", "links", "holdings", "tours", "scenery")
     },
     "/meshflock/milestones": Log.__msgtype__,
@@ -109,12 +111,13 @@ class _Pictures:
     def __init__(self, scenario: Scenario) -> None:
         self._scenario = scenario
         self._shown: dict[str, tuple[Hashable, Entry]] = {}
+        self._tour, self._toured = deque[Sample](), 0
 
-    def at(self, sample: Sample, samples: list[Sample]) -> Iterator[Entry]:
+    def at(self, sample: Sample, samples: Sequence[Sample]) -> Iterator[Entry]:
         for topic, state, draw in self._layers(sample, samples):
             shown, entry = self._shown.get(topic, (None, None))
             if entry is None or state != shown:
-                entry = _entry(sample.t, topic, draw())
+                entry = Entry(sample.t, topic, draw())
             elif sample.t >= entry.t + REFRESH_S:
                 entry = entry._replace(t=sample.t)
             else:
@@ -122,42 +125,68 @@ class _Pictures:
             self._shown[topic] = state, entry
             yield entry
 
-    def _layers(self, sample: Sample, samples: list[Sample]) -> Iterator[tuple[str, Hashable, Callable[[], Any]]]:
+    def _layers(self, sample: Sample, samples: Sequence[Sample]) -> Iterator[tuple[str, Hashable, Callable[[], bytes]]]:
         scenario, in_mesh = self._scenario, sample.cluster >= 0
         mesh = sample.positions[in_mesh].tobytes(), sample.cluster.tobytes()
         fates = sample.setpoints[in_mesh].tobytes(), sample.alive.tobytes(), sample.believed_lost.tobytes()
         # A schedule repeats, so who beacons with whom outlasts the phases.
         _, firsts, turns = np.unique(sample.beacon_phase, return_index=True, return_inverse=True)
-        site = [(SITE_FRAME, scenario.formation.positions.mean(axis=0).tolist())]
-        yield "/tf", sample.t // REFRESH_S, lambda: _placed(sample.t, site)
+        site = scenario.formation.positions.mean(axis=0, keepdims=True)
+        yield "/tf", sample.t // REFRESH_S, lambda: _placed(sample.t, [SITE_FRAME], site)
         yield "/meshflock/scenery", (), lambda: markers.scenery(scenario)
         yield "/meshflock/swarm", (mesh, fates), lambda: markers.swarm(scenario, sample)
         yield "/meshflock/links", (mesh, firsts[turns].tobytes()), lambda: markers.mesh(scenario, sample)
         if scenario.files:
             yield "/meshflock/holdings", (mesh, sample.progress.tobytes()), lambda: markers.holdings(scenario, sample)
         if scenario.devices:
-            recent = slice(*(bisect.bisect(samples, t, key=_TIME) for t in (sample.t - TOUR_S, sample.t)))
             relays = sample.positions[~in_mesh].tobytes(), sample.setpoints[~in_mesh].tobytes(), sample.alive.tobytes()
-            yield "/meshflock/tours", relays, lambda: markers.tours(samples[recent])
+            yield "/meshflock/tours", relays, lambda: markers.tours(self._recent(sample.t, samples))
+
+    def _recent(self, t: float, samples: Sequence[Sample]) -> Sequence[Sample]:
+        while self._toured < len(samples) and (sample := samples[self._toured]).t <= t:
+            self._tour.append(sample)
+            self._toured += 1
+            while self._tour[0].t <= sample.t - TOUR_S:
+                self._tour.popleft()
+        return self._tour
 
 
 def _transforms(recording: Recording) -> Iterator[Entry]:
     frames = [body_frame(row, name) for row, name in enumerate(recording.scenario.vehicle_ids)]
     samples, due = recording.samples, 0.0
-    for index, sample in enumerate(samples):
-        if refresh := sample.t >= due or sample is samples[-1]:
+    before = samples[0]
+    for sample, after in pairwise(chain(samples, samples[-1:])):
+        if refresh := sample.t >= due or after.t == sample.t:
             due = sample.t + REFRESH_S
         # Both ends of a move are sent, or viewers would interpolate it from the last refresh.
-        around = np.array([other.positions for other in samples[max(index - 1, 0) : index + 2]])
-        rows = (sample.alive & (refresh | (around != sample.positions).any(axis=(0, 2)))).nonzero()[0]
-        if len(rows):
-            places = zip([frames[row] for row in rows.tolist()], sample.positions[rows].tolist(), strict=True)
-            yield _entry(sample.t, "/tf", _placed(sample.t, list(places)))
+        moves = ((before.positions != sample.positions) | (after.positions != sample.positions)).any(axis=1)
+        if rows := (sample.alive & (refresh | moves)).nonzero()[0].tolist():
+            yield Entry(sample.t, "/tf", _placed(sample.t, [frames[row] for row in rows], sample.positions[rows]))
+        before = sample
 
 
-def _placed(t: float, places: Sequence[tuple[str, list[float]]]) -> Any:
-    header = Header(_stamp(t), WORLD_FRAME)
-    return Transforms([TransformStamped(header, frame, Transform(Vector3(*place), LEVEL)) for frame, place in places])
+def _placed(t: float, frames: Sequence[str], places: Floats) -> bytes:
+    """A TFMessage."""
+    stamp, cdr = divmod(_nanoseconds(t), 10**9), Cdr()
+    packed = struct.pack("<2i", *stamp)
+    poses = np.column_stack((places, np.tile(LEVEL, (len(places), 1)))).astype("<f8")
+    cdr.numbers("I", len(frames))
+    cdr.header(WORLD_FRAME, *stamp)
+    cdr.text(frames[0])
+    cdr.aligned(8, poses[0].tobytes())
+    rest = zip(frames[1:], poses[1:].view(f"V{poses[0].nbytes}").ravel().tolist(), strict=True)
+    cdr.aligned(8, b"".join([packed + _frame_names(frame) + pose for frame, pose in rest]))
+    return cdr.message
+
+
+@functools.lru_cache(2 * MAX_UAVS)
+def _frame_names(child: str) -> bytes:
+    """What lies between a transform's stamp and its pose. It is the same in all but a message's first."""
+    cdr = Cdr()
+    cdr.text(WORLD_FRAME)
+    cdr.text(child)
+    cdr.aligned(8, b"")
+    return cdr.fields
 
 
 def _milestones(milestones: Sequence[Milestone]) -> Iterator[Entry]:

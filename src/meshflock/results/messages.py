@@ -12,9 +12,8 @@ def message_type(name: str) -> Any:
 
 
 Time = message_type("builtin_interfaces/msg/Time")
-Header = message_type("std_msgs/msg/Header")
-Vector3 = message_type("geometry_msgs/msg/Vector3")
-LEVEL = message_type("geometry_msgs/msg/Quaternion")(0.0, 0.0, 0.0, 1.0)
+LEVEL = 0.0, 0.0, 0.0, 1.0
+"""As a quaternion."""
 
 
 def encode(message: Any) -> bytes:

@@ -1,5 +1,6 @@
 """The truth of a run, sampled for the result files and the displays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -49,7 +50,7 @@ class Score(NamedTuple):
 @dataclass
 class Recording:
     scenario: Scenario
-    samples: list[Sample]
+    samples: Sequence[Sample]
     """In time order: at 0, twice a second, at each strike and at the end."""
     milestones: list[Milestone]
     """In time order once the run has ended."""

@@ -2,6 +2,7 @@
 
 import base64
 import zlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ def report_data(recording: Recording) -> dict[str, Any]:
     settings, devices = scenario.settings, scenario.devices
     # The page works in single precision, so far-off coordinates are given from a point within the formation.
     origin = scenario.formation.positions[0] * (1, 1, 0)
-    frames, scores = drawn_samples(recording), evenly(recording.scores, MAX_PLOT_POINTS)
+    scores = evenly(recording.scores, MAX_PLOT_POINTS)
     return {
         "name": scenario.name,
         "ids": scenario.vehicle_ids,
@@ -44,26 +45,40 @@ def report_data(recording: Recording) -> dict[str, Any]:
             "mean": [_share(score.accuracy) for score in scores],
             "worst": [_share(score.worst_device_accuracy) for score in scores],
         },
-        "times": [frame.t for frame in frames],
-        "positions": _packed([frame.positions - origin for frame in frames], "<f4"),
-        "setpoints": _packed([frame.setpoints - origin for frame in frames], "<f4"),
-        "alive": _packed([frame.alive for frame in frames], "u1"),
-        "believedLost": _packed([frame.believed_lost for frame in frames], "u1"),
-        "cluster": _packed([by_size(frame.cluster) for frame in frames], "<i2"),
-        # Rounded down, so that 100 means all of it.
-        "percent": _packed([frame.progress * 100 for frame in frames], "u1"),
+        **_frames(drawn_samples(recording), origin),
     }
 
 
-def _series(samples: list[Sample]) -> dict[str, Any]:
-    held = [sample.progress[sample.cluster >= 0] for sample in samples]
+def _frames(samples: Iterable[Sample], origin: Floats) -> dict[str, Any]:
+    times, arrays = [], dict[str, bytearray]()
+    for sample in samples:
+        times.append(sample.t)
+        for name, values, dtype in (
+            ("positions", sample.positions - origin, "<f4"),
+            ("setpoints", sample.setpoints - origin, "<f4"),
+            ("alive", sample.alive, "u1"),
+            ("believedLost", sample.believed_lost, "u1"),
+            ("cluster", by_size(sample.cluster), "<i2"),
+            ("percent", sample.progress * 100, "u1"),  # rounded down, so that 100 means all of it
+        ):
+            arrays.setdefault(name, bytearray()).extend(values.astype(dtype).tobytes())
+    return {"times": times} | {name: base64.b64encode(zlib.compress(each, 1)).decode() for name, each in arrays.items()}
+
+
+def _series(samples: Iterable[Sample]) -> dict[str, Any]:
+    points = list(map(_point, samples))
+    return {name: [point[name] for point in points] for name in points[0]}
+
+
+def _point(sample: Sample) -> dict[str, float | None]:
+    held = sample.progress[sample.cluster >= 0]
     return {
-        "t": [sample.t for sample in samples],
-        "clusters": [int(sample.cluster.max()) + 1 for sample in samples],
-        "destroyed": [int(np.count_nonzero(~sample.alive)) for sample in samples],
-        "believedLost": [int(np.count_nonzero(sample.believed_lost)) for sample in samples],
-        "meanProgress": [_share(shares.mean()) if len(shares) else None for shares in held],
-        "leastProgress": [_share(shares.min()) if len(shares) else None for shares in held],
+        "t": sample.t,
+        "clusters": int(sample.cluster.max()) + 1,
+        "destroyed": int(np.count_nonzero(~sample.alive)),
+        "believedLost": int(np.count_nonzero(sample.believed_lost)),
+        "meanProgress": _share(held.mean()) if len(held) else None,
+        "leastProgress": _share(held.min()) if len(held) else None,
     }
 
 
@@ -73,7 +88,3 @@ def _share(value: float) -> float | None:
 
 def _from_origin(points: ArrayLike, origin: Floats) -> Any:
     return (np.array(points, float).reshape(-1, len(origin)) - origin).tolist()
-
-
-def _packed(rows: ArrayLike, dtype: str) -> str:
-    return base64.b64encode(zlib.compress(np.asarray(rows).astype(dtype).tobytes(), 1)).decode()

@@ -1,6 +1,7 @@
 """Picks the samples worth drawing from a run that has too many."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -13,18 +14,18 @@ MAX_VEHICLE_SAMPLES = 300_000
 Item = TypeVar("Item")
 
 
-def drawn_samples(recording: Recording) -> list[Sample]:
+def drawn_samples(recording: Recording) -> Iterator[Sample]:
     """The samples that a map of the whole swarm is drawn for."""
     return thinned(recording.samples, MAX_VEHICLE_SAMPLES // len(recording.scenario.vehicle_ids))
 
 
-def thinned(samples: list[Sample], limit: int) -> list[Sample]:
+def thinned(samples: Sequence[Sample], limit: int) -> Iterator[Sample]:
     """At most `limit` samples: the ends, each change in losses, beliefs or clusters, and the rest evenly."""
     if len(samples) <= limit:
-        return samples
-    states = [(sample.alive.sum(), sample.believed_lost.sum(), sample.cluster.max()) for sample in samples]
-    changes = evenly([k for k in range(1, len(states)) if states[k] != states[k - 1]], limit // 2)
-    return [samples[k] for k in sorted({*changes, *evenly(range(len(samples)), limit - len(changes))})]
+        return iter(samples)
+    states = ((sample.alive.sum(), sample.believed_lost.sum(), sample.cluster.max()) for sample in samples)
+    changes = evenly([k for k, (before, now) in enumerate(pairwise(states), 1) if now != before], limit // 2)
+    return (samples[k] for k in sorted({*changes, *evenly(range(len(samples)), limit - len(changes))}))
 
 
 def evenly(items: Sequence[Item], limit: int) -> list[Item]:

@@ -11,6 +11,7 @@ from meshflock.radio.air import Air
 from meshflock.radio.frames import Kind
 from meshflock.radio.traffic import Channel, Outcome
 from meshflock.results.recording import Milestone, Recording, Sample
+from meshflock.results.samples import Samples
 from meshflock.results.summary import ChannelSummary, Summary, Traffic
 from meshflock.scenario.formation import id_as_json
 from meshflock.scenario.load import as_json
@@ -23,7 +24,8 @@ from meshflock.sim.stages.spreading import Spreading
 
 class Referee:
     def __init__(self, scenario: Scenario, briefing: Briefing, site: RelaySite | None) -> None:
-        self.recording = recording = Recording(scenario, [], [], [])
+        self._samples = Samples()
+        self.recording = recording = Recording(scenario, self._samples, [], [])
         self._briefing = briefing
         self._healing, self._spreading = Healing(recording), Spreading(recording)
         self._learning = Learning(recording, site) if site else None
@@ -50,7 +52,7 @@ class Referee:
 
     def sample(self, t: float, positions: Floats, setpoints: Floats, alive: Bools, cut: Bools, air: Air) -> None:
         """`cut` is by channel and node."""
-        samples, uavs = self.recording.samples, self._briefing.uavs
+        samples, uavs = self._samples, self._briefing.uavs
         cluster, progress = np.full(len(alive), -1), np.zeros(len(alive))
         in_mesh = alive.copy()
         in_mesh[list(self._learning.relaying_from_s if self._learning else ())] = False
