@@ -15,7 +15,7 @@ from meshflock.core.wording import counted
 
 PANEL = "In the field"
 BundleFolder = Annotated[Path, typer.Argument(metavar="BUNDLE", help="One machine's folder from `meshflock deploy`.")]
-_OwnOverrides = Annotated[
+OwnOverrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="What differs on this machine, such as link.interface=wlan1."),
 ]
@@ -50,19 +50,19 @@ def deploy(
 
 
 @app.command(rich_help_panel=PANEL)
-def uav(bundle: BundleFolder, overrides: _OwnOverrides = None) -> None:
+def uav(bundle: BundleFolder, overrides: OwnOverrides = None) -> None:
     """Run the program of a UAV or a relay. It arms only on the operator's start."""
     _run("uav", bundle, overrides)
 
 
 @app.command(rich_help_panel=PANEL)
-def station(bundle: BundleFolder, overrides: _OwnOverrides = None) -> None:
+def station(bundle: BundleFolder, overrides: OwnOverrides = None) -> None:
     """Run the station's program, with a live view on a terminal."""
     _run("station", bundle, overrides)
 
 
 @app.command(rich_help_panel=PANEL)
-def device(bundle: BundleFolder, overrides: _OwnOverrides = None) -> None:
+def device(bundle: BundleFolder, overrides: OwnOverrides = None) -> None:
     """Run the program of a ground device."""
     _run("device", bundle, overrides)
 

@@ -3,17 +3,20 @@
 import contextlib
 import threading
 import time
-from typing import Annotated
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from meshflock.cli.apps import app
 from meshflock.cli.common import AsJson, finish
 from meshflock.cli.deploy import PANEL, BundleFolder
-from meshflock.core.errors import InputError
+from meshflock.core.errors import InputError, did_you_mean
 from meshflock.core.wording import listed
 
 _LOOKS_EVERY_S = 0.1
+_AIMS = "flying", "settled", "holding", "landed"
 _Wait = Annotated[float, typer.Option(metavar="S", min=0, help="How long to wait for the machines.")]
 
 
@@ -30,12 +33,7 @@ def order(
     as_json: AsJson = False,
 ) -> None:
     """Give the running station an order, and show who has not answered. The station goes on repeating it."""
-    from meshflock.deploy.programs.control import ask
-
-    status, deadline = ask(bundle, *words), time.monotonic() + wait
-    while status["awaited"] and time.monotonic() < deadline:
-        time.sleep(_LOOKS_EVERY_S)
-        status = ask(bundle)
+    status = _ask_until(bundle, words, wait, lambda status: status["awaited"])
     silent = status["awaited"] and f"no answer yet from {listed(status['awaited'])}. The station goes on asking."
     finish(as_json, status, [f"{' '.join(words)}: {'sent' if silent else 'all have answered'}."], silent)
 
@@ -43,13 +41,7 @@ def order(
 @app.command(rich_help_panel=PANEL)
 def preflight(bundle: BundleFolder, wait: _Wait = 0.0, as_json: AsJson = False) -> None:
     """Ask the running station whether every machine is fit to start, and what is wrong. Nothing arms."""
-    from meshflock.deploy.programs.control import ask
-
-    deadline = time.monotonic() + wait
-    while (status := ask(bundle)).get("unfit") and time.monotonic() < deadline:
-        time.sleep(_LOOKS_EVERY_S)
-    if "unfit" not in status:
-        raise InputError(f"{bundle} is not the station's bundle. Give that, or use `meshflock status` for this one.")
+    status = _ask_until(bundle, (), wait, lambda status: status["unfit"])
     lines = status["unfit"] or [f"Every machine is fit. To take off: meshflock order {bundle} start"]
     finish(as_json, status, lines, status["unfit"] and "the swarm may not start")
 
@@ -58,6 +50,10 @@ def preflight(bundle: BundleFolder, wait: _Wait = 0.0, as_json: AsJson = False) 
 def status(
     bundle: BundleFolder,
     watch: Annotated[bool, typer.Option("--watch", help="Keep showing it. The space bar holds the swarm.")] = False,
+    until: Annotated[
+        str | None, typer.Option(metavar="STAGE", help=f"First wait for the swarm to be {', '.join(_AIMS)}.")
+    ] = None,
+    wait: _Wait = 600.0,
     as_json: AsJson = False,
 ) -> None:
     """Show how a running program stands; for the station, every machine."""
@@ -66,11 +62,30 @@ def status(
     from meshflock.deploy.programs import view
     from meshflock.deploy.programs.control import ask
 
-    answer = ask(bundle)
-    if as_json:
-        finish(as_json, answer, ())
-    elif watch:
+    def has_not_come(answer: dict[str, Any]) -> bool:
+        return until is not None and until not in (answer["stage"], "settled" * answer["settled"])
+
+    if until is not None and until not in _AIMS:
+        raise InputError(f"--until {until!r} is no stage. {did_you_mean(until, _AIMS)}")
+    answer = _ask_until(bundle, (), wait, has_not_come) if until else ask(bundle)
+    if watch and not as_json:
         with contextlib.suppress(KeyboardInterrupt):
             view.watch(bundle, threading.Event())
-    else:
+    elif not as_json:
         rich.print(view.render(answer))
+    finish(as_json, answer, (), f"the swarm is not {until} yet" if has_not_come(answer) else None)
+
+
+def _ask_until(
+    station: Path, words: Sequence[str], wait_s: float, goes_on: Callable[[dict[str, Any]], object]
+) -> dict[str, Any]:
+    """Give the order, if there is one, then ask for the status as long as `goes_on` finds a reason to."""
+    from meshflock.deploy.programs.control import ask
+
+    status, deadline = ask(station, *words), time.monotonic() + wait_s
+    if status["program"] != "station":
+        raise InputError(f"{station} is not the station's bundle. Give that one.")
+    while goes_on(status) and time.monotonic() < deadline:
+        time.sleep(_LOOKS_EVERY_S)
+        status = ask(station)
+    return status

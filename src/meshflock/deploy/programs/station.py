@@ -56,8 +56,8 @@ class StationNode(Node):
 
     def _forget_flight(self) -> None:
         self._journals, self._files = Journals(self._bundle.node), defaultdict[int, set[str]](set)
-        self.lost: list[int] = []
-        self.settled = False
+        self._lost: list[int] = []
+        self._settled = False
 
     def _begin(self, epoch: float | None) -> None:
         self._forget_flight()
@@ -71,7 +71,7 @@ class StationNode(Node):
             elif kind == "file":
                 self._files[node].add(detail["name"])
             elif kind == "picture":
-                self.lost, self.settled = detail["lost"], detail["settled"]
+                self._lost, self._settled = detail["lost"], detail["settled"]
         super()._keep(entries)
 
     def _passes_on(self, channel: Channel, frame: bytes) -> bool:
@@ -168,12 +168,14 @@ class StationNode(Node):
             self._describe(node, machine) | {"revoked": node in revoked, "unkeyed": node in unkeyed}
             for node, machine in self._machines.items()
         ]
+        files = len(set().union(*self._files.values()))
+        all_have = all(each["lost"] or each["files"] in (None, files) for each in machines)
         return {
             "stage": marshal.stage,
             "unfit": marshal.unfit(self._now) if self.is_idle else [f"The swarm is {marshal.stage}."],
             "awaited": [*dict.fromkeys([*marshal.unanswered, *(each["id"] for each in machines if each["unkeyed"])])],
-            "settled": self.settled,
-            "files": len(set().union(*self._files.values())),
+            "settled": self._settled and marshal.stage == "flying" and marshal.destroyed <= set(self._lost) and all_have,
+            "files": files,
             "machines": machines,
             "news": list(self._news),
         }
@@ -190,7 +192,7 @@ class StationNode(Node):
             "heard_s": age_s if math.isfinite(age_s) else None,
             "answered": machine.answered,
             "awaits_resume": machine.awaits_resume,
-            "lost": node in self.lost,
+            "lost": node in self._lost,
             "files": len(self._files[node]) if node < self._briefing.uavs else None,
             "problems": machine.problems,
         }
