@@ -1,0 +1,1 @@
+"""Runs independent tasks on local processes or on a Ray cluster, with the same results."""
