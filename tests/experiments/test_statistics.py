@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from meshflock.experiments.statistics import mean, ratio, win_rates
+from meshflock.experiments.statistics import mean, pooled_mean, pooled_ratio, ratio, share, win_rates
 from meshflock.experiments.study import Study, Table
 
 NAN = float("nan")
@@ -26,3 +26,23 @@ def test_a_page_keeps_text_as_text_and_its_json_is_strict(tmp_path):
     Study("<b>", [Table("t", ["<script>", "steps"], [["<img>", mean([])]])]).write(tmp_path)
     assert not any(tag in (tmp_path / "bench.html").read_text() for tag in ("<b>", "<script>", "<img>"))
     assert "NaN" not in (tmp_path / "bench.json").read_text()
+
+
+def test_points_that_share_seeds_are_not_taken_for_more_evidence():
+    one = [1, 2, 6, 4]
+    assert pooled_mean([one] * 5) == pytest.approx((*mean(one)[:3], 20))
+
+
+def test_a_pooled_ratios_interval_holds_the_truth_19_times_in_20():
+    draws, held = np.random.default_rng(0), 0
+    for _ in range(1000):
+        theirs = draws.normal(10, 1, 12) + draws.normal(0, 1, (3, 12))
+        found = pooled_ratio(2 * theirs + draws.normal(0, 2, 12), theirs)
+        held += found.low < 2 < found.high
+    assert 930 < held < 970
+
+
+@pytest.mark.parametrize("hits", [0, 3, 10])
+def test_a_share_has_wilsons_interval(hits):
+    bounds = stats.binomtest(hits, 10).proportion_ci(method="wilson")
+    assert share([*(np.arange(10) < hits), NAN]) == pytest.approx((hits / 10, *bounds, 10))

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Literal, NamedTuple, cast, get_args
 
 import numpy as np
@@ -19,14 +20,15 @@ from meshflock.healing import metrics
 from meshflock.healing.api import MAX_BASELINE_SURVIVORS, methods
 from meshflock.healing.baselines.catalog import REACTIVE, prepared
 from meshflock.healing.baselines.flight import Flight, Incident, fly, straight_to
+from meshflock.healing.planners import planner_named
 from meshflock.healing.planning import checked_plan, plan_healing
 from meshflock.healing.problem import LearnedPlanner, Problem
 from meshflock.safety.checker import Rules
-from meshflock.scenario.damage import Arena, Damage, split_case
+from meshflock.scenario.damage import Arena, Damage, Purpose, split_case
 from meshflock.scenario.healers import BASELINES
 
 TRAINED = tuple(name for name in BASELINES if name not in REACTIVE)
-_FEWEST_UAVS = 10
+FEWEST_UAVS = 10
 
 Verdict = Literal["connected", "failed", "repaired"]
 
@@ -55,29 +57,50 @@ class Design:
         seed: int,
     ) -> "Design":
         """From a user's choices, with every method if none is named."""
-        names = list(dict.fromkeys(names or methods()))
-        for kind, chosen, known in ("method", names, methods()), ("damage", damages, get_args(Damage)):
-            if unknown := [name for name in chosen if name not in known]:
-                raise InputError(f"there is no healing {kind} {unknown[0]!r}. {did_you_mean(unknown[0], known)}")
-        if not all(_FEWEST_UAVS <= size <= MAX_BASELINE_SURVIVORS and size == int(size) for size in sizes):
+        names = list(dict.fromkeys(names or _working_methods()))
+        for name in names:
+            require_method(name)
+        for damage in damages:
+            _require_among("damage", damage, get_args(Damage))
+        if not all(FEWEST_UAVS <= size <= MAX_BASELINE_SURVIVORS and size == int(size) for size in sizes):
             raise InputError(
-                f"a size is out of bounds. Give whole numbers from {_FEWEST_UAVS} to {MAX_BASELINE_SURVIVORS}."
+                f"a size is out of bounds. Give whole numbers from {FEWEST_UAVS} to {MAX_BASELINE_SURVIVORS}."
             )
         if not all(0 < percent < 100 for percent in percents):
             raise InputError("a share of losses is out of bounds. Give percentages above 0 and below 100.")
-        if trained := [name for name in names if name in TRAINED]:
-            require_training(f"unless --methods leaves it out, the baseline {trained[0]!r}", "torch_geometric")
-        for name in set(names) - set(BASELINES):
-            if isinstance(planner := plugins.load("healing_planners", name), LearnedPlanner):
-                planner.require_adaptation()
         kinds = cast(list[Damage], list(dict.fromkeys(damages)))
         return cls(list(dict.fromkeys(map(int, sizes))), names, kinds, percents, cases, slow_cases, seed)
 
     def incident(self, size: int, damage: Damage, case: int) -> Incident:
-        arena, losses = Arena.usual(size), round(size * self.percents[case % len(self.percents)] / 100)
-        positions, lost = split_case(arena, damage, losses, (self.seed << 32) + case, "benchmark")
-        box = np.array([[0.0, 0.0, 0.0], [arena.side_m, arena.side_m, arena.height_m]])
-        return Incident(positions, lost, arena.range_m, box)
+        percent = self.percents[case % len(self.percents)]
+        return drawn_incident(Arena.usual(size), damage, percent, (self.seed << 32) + case)
+
+
+def _working_methods() -> list[str]:
+    added = plugins.added("healing_planners", planner_named)
+    return [name for name in methods() if name in added or not plugins.is_added("healing_planners", name)]
+
+
+def _require_among(what: str, name: str, known: Sequence[str]) -> None:
+    if name not in known:
+        raise InputError(f"there is no healing {what} {name!r}. {did_you_mean(name, known)}")
+
+
+def require_method(name: str, weights: Path | None = None) -> None:
+    """Raise InputError unless this planner or baseline can run here."""
+    _require_among("method", name, methods())
+    if weights and name in BASELINES:
+        raise InputError(f"the baseline {name!r} takes no weights. Give them to a learned planner alone.")
+    if name in TRAINED:
+        require_training(f"unless the methods leave it out, the baseline {name!r}", "torch_geometric")
+    elif name not in BASELINES and isinstance(planner := planner_named(name, weights), LearnedPlanner):
+        planner.require_adaptation()
+
+
+def drawn_incident(arena: Arena, damage: Damage, percent: float, seed: int, purpose: Purpose = "benchmark") -> Incident:
+    positions, lost = split_case(arena, damage, round(arena.uavs * percent / 100), seed, purpose)
+    box = np.array([[0.0, 0.0, 0.0], [arena.side_m, arena.side_m, arena.height_m]])
+    return Incident(positions, lost, arena.range_m, box)
 
 
 class Outcome(NamedTuple):
@@ -121,11 +144,9 @@ def run(design: Design, size: int, damage: Damage, progress: Progress) -> Trials
     trials.bounds = [whole_steps(problem_of(incident).lower_bound_s) for incident in incidents]
     for method in design.methods:
         chosen = incidents[: design.slow_cases] if method in TRAINED else incidents
-        if method not in TRAINED:
-            _outcome(method, incidents[0])  # Loading code is not planning.
         outcomes = trials.outcomes[method] = []
         for incident in chosen:
-            outcomes.append(_outcome(method, incident))
+            outcomes.append(outcome_of(method, incident))
             progress(f"{size} UAVs, {damage}, {method}", len(outcomes), len(chosen))
     return trials
 
@@ -135,7 +156,23 @@ def problem_of(incident: Incident) -> Problem:
     return Problem(incident.positions, incident.lost, np.zeros_like(incident.lost), incident.range_m, 0.0, rules)
 
 
-def _outcome(method: str, incident: Incident) -> Outcome:
+def outcome_of(method: str, incident: Incident, library: Path | None = None) -> Outcome:
+    """`library` is the file or folder of a learned planner's weights, in place of its own."""
+    load_code(method, library)
+    return _outcome(method, incident, library)
+
+
+@cache
+def load_code(method: str, library: Path | None) -> None:
+    """Heal a small swarm first, since loading code is not planning. A user's plain planner is not troubled."""
+    if method in TRAINED:
+        return
+    if method not in REACTIVE and not isinstance(planner_named(method, library), LearnedPlanner):
+        method, library = "direct", None
+    _outcome(method, drawn_incident(Arena.usual(50), "scattered", 50, 0, "tuning"), library)
+
+
+def _outcome(method: str, incident: Incident, library: Path | None) -> Outcome:
     if method in BASELINES:
         flight, survivors = fly(incident, prepared(method, incident)), len(incident.starts)
         sent = (
@@ -144,13 +181,13 @@ def _outcome(method: str, incident: Incident) -> Outcome:
             else metrics.target_traffic(survivors)
         )
         return _measured(incident, flight, "connected" if flight.connected else "failed", flight.planning_s, sent)
-    problem, planner, weights = problem_of(incident), plugins.load("healing_planners", method), b""
+    problem, planner, weights = problem_of(incident), planner_named(method, library), b""
     with Stopwatch() as planning:
         if isinstance(planner, LearnedPlanner):
             weights = planner.adapt(problem)
             plan = checked_plan(problem, planner.infer(problem, weights), method)
         else:
-            plan = plan_healing(problem, method)
+            plan = plan_healing(problem, method, library)
     flight = fly(incident, partial(straight_to, plan.targets[~incident.lost], incident.step_m))
     verdict: Verdict = "repaired" if plan.repaired else "connected" if plan.connected and flight.connected else "failed"
     sent = metrics.order_traffic(incident.positions, incident.lost, incident.range_m, weights)

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 FORMAT = 1
 RESULTS, PAGE = "bench.json", "bench.html"
 _STYLE = (
-    "body{font:15px system-ui,sans-serif;max-width:72em;margin:2em auto;padding:0 1em;color:#1c2430}"
+    "body{font:15px system-ui,sans-serif;max-width:84em;margin:2em auto;padding:0 1em;color:#1c2430}"
     "table{border-collapse:collapse}th,td{padding:.3em .8em;text-align:right;border-bottom:1px solid #d8dde4}"
     "th:first-child,td:first-child{text-align:left}p{color:#566070}"
+    "h1~h1{margin-top:2em}img{max-width:100%}pre{white-space:pre-wrap}summary{cursor:pointer;margin:.5em 0}"
 )
 
 Cell = str | int | float | Estimate | None
@@ -78,7 +79,12 @@ class Study:
             file.write(json.dumps(self.as_json(), indent=2).encode())
         parts = [table.as_html() for table in self.tables]
         parts += [each.to_html(full_html=False, include_plotlyjs=not k) for k, each in enumerate(self.figures)]
-        title = escape(self.title)
-        head = f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
-        with replacing(folder / PAGE) as file:
-            file.write(f"{head}<h1>{title}</h1><p>{escape(self.machine)}</p>{''.join(parts)}".encode())
+        write_page(folder / PAGE, self.title, self.machine, parts)
+
+
+def write_page(path: Path, title: str, remark: str, parts: Sequence[str]) -> None:
+    """The parts are HTML, and the rest is text."""
+    title = escape(title)
+    head = f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
+    with replacing(path) as file:
+        file.write(f"{head}<h1>{title}</h1><p>{escape(remark)}</p>{''.join(parts)}".encode())

@@ -1,0 +1,51 @@
+"""The sweep benchmark: how much quicker several workers finish one sweep than one worker does."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from meshflock.core.errors import BackendError
+from meshflock.core.progress import Progress, silent
+from meshflock.experiments.study import Study, Table
+from meshflock.experiments.sweep.journal import read_records
+
+_SWEEP = "heal: {{uavs: 400}}\nmethods: [direct, morphica, sidr, cen, hero]\nmetrics: [steps]\nseeds: {seeds}\n"
+
+
+def study(workers: int, seeds: int, progress: Progress = silent) -> Study:
+    table = Table(
+        "One sweep on more workers",
+        ["workers", "cases", "command s", "times quicker", "cases s", "cases, times quicker", "ms between cases"],
+        method="Wall time of the whole `meshflock sweep`, with its start and its report, and of its cases alone, with "
+        "the workers' start. Five methods heal 400 UAVs. Compiled code is cached, and the results must agree.",
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        _timed(Path(folder, "warm-up"), 1, 1)
+        runs: list[tuple[int, float, float]] = []
+        for count in 1, workers:
+            progress("sweeps", len(runs), 2)
+            runs.append((count, *_timed(Path(folder, str(count)), count, seeds)))
+        records = [read_records(Path(folder, str(count))) for count, _, _ in runs]
+    alone, together = ({case: record.metrics.get("total_m") for case, record in each.items()} for each in records)
+    if alone != together:
+        raise BackendError(f"{workers} workers gave other results than one.")
+    for (count, command_s, cases_s), found in zip(runs, records, strict=True):
+        between_ms = 1000 * (count * cases_s - sum(record.wall_s or 0.0 for record in found.values())) / len(found)
+        table.rows.append(
+            [count, len(found), command_s, runs[0][1] / command_s, cases_s, runs[0][2] / cases_s, between_ms]
+        )
+    return Study("Sweeping on several cores", [table])
+
+
+def _timed(out: Path, workers: int, seeds: int) -> tuple[float, float]:
+    file = out.with_suffix(".yaml")
+    file.write_text(_SWEEP.format(seeds=seeds))
+    command = [sys.executable, "-m", "meshflock", "sweep", file, "--out", out, f"--workers={workers}", "--json"]
+    began = time.perf_counter()
+    ended = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if ended.returncode:
+        raise BackendError(f"the sweep failed: {ended.stderr.strip()}")
+    return time.perf_counter() - began, json.loads(ended.stdout)["running_s"]
