@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from meshflock.dissemination.local import ANYONE, SILENT
+from meshflock.dissemination.schedule import Schedule, Turn
 
 _SEEDED_ONCE, _DRAWN_AT_IMPORT = np.random.default_rng(0), random.random()
 
@@ -39,6 +40,14 @@ policy_by_place = _policy(lambda phase, tables, uavs: np.where(uavs % 3 == phase
 policy_peeks = _policy(lambda phase, tables, uavs: np.where(tables.held[uavs] == tables.held.max(), ANYONE, SILENT))
 policy_scribbles = _policy(_scribble)
 policy_never_sends = _policy(lambda phase, tables, uavs: np.full(len(uavs), SILENT))
+
+
+def schedule_of_strangers(known):
+    return Schedule([Turn(np.array([row + 1])) for row in range(known.uavs)])
+
+
+def schedule_of_senders(known):
+    return Schedule([Turn(np.array([row])) for row in range(known.uavs)])
 
 
 class ReturnsNothing:

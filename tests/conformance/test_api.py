@@ -29,6 +29,8 @@ FAULTS = {
         "policy_scribbles": "changed its input `tables.rows`",
         "policy_moves_the_layout": "changed its input `known.layout.positions`",
         "policy_never_sends": "has not spread",
+        "schedule_of_strangers": "no UAV's row",
+        "schedule_of_senders": "names no listener",
         "ReturnsNothing": "True or False, not None",
         "NeedsNeighbours": r"ZeroDivisionError.*outsider.py, line \d+",
         "SharesState": "depends on the batch",
@@ -118,5 +120,6 @@ def test_a_wrong_request_is_no_verdict_on_the_plug_in():
         ("relay-planner", "tour", {"weights": "file"}, "takes no weights"),
         ("policy", "turns", {"weights": MODELS / "gnn" / "gnn.onnx"}, "for the method 'gnn'"),
     ):
-        with pytest.raises(InputError, match=cure):
+        with pytest.raises(InputError, match=cure) as raised:
             check(kind, name, **options)
+        assert raised.type is InputError

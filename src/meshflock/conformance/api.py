@@ -13,7 +13,8 @@ from typing import Literal
 
 from meshflock.conformance.probes import Fault, Probe
 from meshflock.core import plugins
-from meshflock.core.errors import InputError, MeshflockError, did_you_mean
+from meshflock.core.errors import InputError, did_you_mean
+from meshflock.core.processes import how_it_ended
 
 Kind = Literal["policy", "healing-planner", "relay-planner", "channel-model"]
 _KINDS: dict[str, tuple[plugins.Group, str, tuple[str, ...]]] = {
@@ -26,7 +27,7 @@ _KINDS: dict[str, tuple[plugins.Group, str, tuple[str, ...]]] = {
 _ELSEWHERE = "import sys; from meshflock.conformance.api import _print_digests; _print_digests(*sys.argv[1:])"
 
 
-class ConformanceError(MeshflockError, AssertionError):
+class ConformanceError(InputError, AssertionError):
     """The plug-in breaks its contract. The message names its package, the case and the cure."""
 
 
@@ -55,7 +56,8 @@ def _digests_elsewhere(kind: str, name: str, weights: Path | None, parameters: M
     command = [sys.executable, "-c", _ELSEWHERE, kind, name, str(weights or ""), json.dumps(dict(parameters))]
     done = subprocess.run(command, env=variables, capture_output=True, text=True)
     if done.returncode:
-        raise Fault(f"failed: {done.stderr.strip().rpartition(chr(10))[2].removesuffix('.')}")
+        said = done.stderr.strip().rpartition("\n")[2].removesuffix(".")
+        raise Fault(f"{how_it_ended(done.returncode)}: {said}")
     return done.stdout.splitlines()[-1].split()
 
 

@@ -18,7 +18,7 @@ from meshflock.dissemination.local import SILENT, TOLD_ROWS, LocalTables
 from meshflock.dissemination.methods import is_network, maker_named
 from meshflock.dissemination.payloads import Payload
 from meshflock.dissemination.policy import Knowledge, NeedsSnapshotError, Policy, PolicyMaker
-from meshflock.dissemination.schedule import Layout
+from meshflock.dissemination.schedule import Layout, Schedule
 from meshflock.training.dissemination.cases import paper_case
 
 _PHASES, _PHASES_TO_FINISH = 48, 2000
@@ -54,11 +54,14 @@ def _made(make: PolicyMaker, setting: _Setting) -> Policy | None:
     """None if it rightly declines a cold start."""
     with unchanged(known=(known := setting.knowledge())):
         try:
-            return make(known)
+            policy = make(known)
         except NeedsSnapshotError:
-            if not setting.cold:
-                raise
-    return None
+            if setting.cold:
+                return None
+            raise
+    if setting.mission and isinstance(policy, Schedule) and not len(policy.pairs):
+        raise Fault("returned a schedule that names no listener, so nothing would be sent. Build it with `Schedule.of`")
+    return policy
 
 
 def _steps(make: PolicyMaker, setting: _Setting) -> Iterator[tuple[int, LocalTables, Ints, Ints]]:

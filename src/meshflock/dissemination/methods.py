@@ -1,6 +1,7 @@
 """From a policy's name to its maker, whichever form its entry point has."""
 
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,10 @@ def maker_named(name: str, weights: Path | None = None) -> PolicyMaker:
     make: PolicyMaker = partial(EachAlone, entry) if single else entry
 
     def checked(known: Knowledge) -> Policy:
-        return policy if isinstance(policy := make(known), Schedule) else _Checked(name, policy)
+        if not isinstance(policy := make(known), Schedule):
+            return _Checked(name, policy)
+        if not policy.turns or not np.isin(np.concatenate([*chain(*policy.turns)]), np.arange(known.uavs)).all():
+            raise plugins.broken("policies", name, "returned a schedule with no turn, or with what is no UAV's row")
+        return policy
 
     return plugins.guarded("policies", name, checked) if plugins.is_added("policies", name) else make
