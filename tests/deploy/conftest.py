@@ -20,9 +20,10 @@ def running(sitl, tmp_path):
     """Starts autopilots that stand at these positions, as a user would before a run, and gives their tower."""
     with contextlib.ExitStack() as stack:
 
-        def start(first_instance, positions):
+        def start(first_instance, positions, **environment):
             for number, place in enumerate(Frame(*ORIGIN).places(positions), first_instance):
-                instance = Instance(find_build(sitl), number, tmp_path / str(number), built_in_physics(place))
+                variables = built_in_physics(place) | {name: str(value) for name, value in environment.items()}
+                instance = Instance(find_build(sitl), number, tmp_path / str(number), variables)
                 stack.callback(instance.kill)
             tower = stack.enter_context(Tower(first_instance, len(positions)))
             wait_for(lambda: all(vehicle.mode for vehicle in tower.vehicles) and np.isfinite(tower.positions).all())

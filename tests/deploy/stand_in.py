@@ -1,4 +1,9 @@
-"""A stand-in for PX4's `bin/px4`: real MAVLink over UDP, a point mass, and the habits that catch programs out."""
+"""A stand-in for PX4's `bin/px4`: real MAVLink, a point mass, and the habits that catch programs out.
+
+It stands at PX4_HOME_LAT, _LON and _ALT, and takes parameters from PX4_PARAM_NAME, as PX4 does. Its battery drains
+in SIM_BAT_DRAIN armed seconds, down to SIM_BAT_MIN_PCT. STAND_IN_BATTERY is the charge that it starts with, and
+STAND_IN_SERIAL the path at which it makes a pseudo-terminal.
+"""
 
 import contextlib
 import math
@@ -8,6 +13,8 @@ import socket
 import struct
 import sys
 import time
+import tty
+from pathlib import Path
 
 from pymavlink.dialects.v20 import common as mavlink
 
@@ -18,6 +25,10 @@ DEFAULTS = {
     "COM_OBL_RC_ACT": 0,
     "COM_OF_LOSS_T": 1.0,
     "NAV_DLL_ACT": 2,
+    "COM_LOW_BAT_ACT": 3,
+    "BAT_CRIT_THR": 0.07,
+    "SIM_BAT_DRAIN": 60.0,
+    "SIM_BAT_MIN_PCT": 50.0,
     "MPC_XY_VEL_MAX": 12.0,
     "MPC_Z_VEL_MAX_UP": 3.0,
     "MPC_Z_VEL_MAX_DN": 1.5,
@@ -50,12 +61,41 @@ class Port:
         return self.mav.parse_buffer(datagram) or ()
 
 
+class SerialPort:
+    """Its bytes come in pieces, after some noise."""
+
+    def __init__(self, path, system):
+        self.master, slave = os.openpty()
+        tty.setraw(slave)
+        os.set_blocking(self.master, False)
+        Path(path).unlink(missing_ok=True)
+        Path(path).symlink_to(os.ttyname(slave))
+        self.mav, self.streams = mavlink.MAVLink(self, system, 1), {mavlink.MAVLINK_MSG_ID_HEARTBEAT: [1.0, 0.0]}
+        self.mav.robust_parsing, self.unsent = True, b"\xfd\x03 a boot loader's last words"
+
+    def fileno(self):
+        return self.master
+
+    def write(self, data):
+        with contextlib.suppress(OSError):
+            os.write(self.master, self.unsent + data[:-1])
+        self.unsent = data[-1:]
+
+    def read(self):
+        return self.mav.parse_buffer(os.read(self.master, 2048)) or ()
+
+
 class StandIn:
     """It flies in north, east and down from its own origin, on a sphere."""
 
     def __init__(self, instance):
-        self.system, self.parameters = instance + 1, dict(DEFAULTS)
+        self.system, self.battery = instance + 1, float(os.environ.get("STAND_IN_BATTERY", 100))
+        self.parameters = {
+            name: type(value)(os.environ.get(f"PX4_PARAM_{name}", value)) for name, value in DEFAULTS.items()
+        }
         self.ports = [Port(first + instance, self.system) for first in (14580, 18570)]
+        if path := os.environ.get("STAND_IN_SERIAL"):
+            self.ports.append(SerialPort(path, self.system))
         self.origin = [float(os.environ[f"PX4_HOME_{name}"]) for name in ("LAT", "LON", "ALT")]
         self.position, self.velocity, self.ground = [0.0] * 3, [0.0] * 3, 0.0
         self.setpoint, self.anchor = None, [0.0] * 3
@@ -148,12 +188,19 @@ class StandIn:
         while self.effects and self.effects[0][0] <= self.now:
             setattr(self, *self.effects.pop(0)[1:])
         if not self.armed:
+            if self.has_flown and self.intended in (LAND, RETURN):
+                self.intended = OFFBOARD  # The last mode in which it could have armed.
             self.armed_at, self.has_flown = self.now, False
         elif self.landed and not self.has_flown and self.now - self.armed_at > 10:
             self.armed = False
         mode = self.intended
         if mode == OFFBOARD and self.armed and not self.has_setpoints:  # It goes back by itself when they resume.
             mode = {3: RETURN, 4: LAND, 5: HOLD}.get(self.parameters["COM_OBL_RC_ACT"], POSITION)
+        if self.armed:
+            least = min(self.battery, self.parameters["SIM_BAT_MIN_PCT"])
+            self.battery = max(self.battery - 100 * STEP_S / self.parameters["SIM_BAT_DRAIN"], least)
+            if self.battery < 100 * self.parameters["BAT_CRIT_THR"] and self.parameters["COM_LOW_BAT_ACT"]:
+                mode = HOLD  # As PX4 does for a while, before it lands or returns.
         if mode != self.mode:
             self.mode, self.anchor = mode, list(self.position)
 
@@ -203,7 +250,8 @@ class StandIn:
                     0, *place, altitude, 0, *(round(100 * v) for v in self.velocity), 0
                 )
             case mavlink.MAVLINK_MSG_ID_SYS_STATUS:
-                return mav.sys_status_encode(0, 0, mavlink.MAV_SYS_STATUS_PREARM_CHECK * self.may_arm, *[0] * 10)
+                health = mavlink.MAV_SYS_STATUS_PREARM_CHECK * self.may_arm
+                return mav.sys_status_encode(0, 0, health, 0, 0, 0, math.ceil(self.battery), *[0] * 6)
             case mavlink.MAVLINK_MSG_ID_EXTENDED_SYS_STATE:
                 return mav.extended_sys_state_encode(0, 1 if self.landed else 2)
 

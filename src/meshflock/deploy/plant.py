@@ -154,8 +154,8 @@ def open_px4(
 
 def require_px4(scenario: Scenario, sitl: Path | None) -> None:
     """Raise InputError unless `open_px4` could start."""
-    require_extra("px4", "flying with PX4", "pymavlink", "pymap3d")
-    _addresses(scenario.settings.px4, scenario.vehicle_ids, sitl)
+    require_extra("px4", "flying with PX4", "pymavlink", "serial")
+    addresses(scenario.settings.px4, scenario.vehicle_ids, sitl)
     if sitl:
         find_build(sitl)
 
@@ -165,7 +165,7 @@ def pads(scenario: Scenario, craft: Craft) -> Floats:
     return free_columns(craft.starts, np.zeros((0, 3)), rules_of(scenario)) * (1, 1, 0)
 
 
-def _addresses(settings: Px4, ids: Sequence[str], sitl: Path | None) -> list[Address]:
+def addresses(settings: Px4, ids: Sequence[str], sitl: Path | None) -> list[Address]:
     if sitl or not settings.vehicles:
         if settings.first_instance + len(ids) > MAX_AUTOPILOTS:
             raise InputError(
@@ -178,11 +178,11 @@ def _addresses(settings: Px4, ids: Sequence[str], sitl: Path | None) -> list[Add
             raise InputError(f"px4.vehicles names {name!r}, which is not a vehicle. {did_you_mean(name, ids)}")
     if missing := [name for name in ids if name not in settings.vehicles]:
         raise InputError(f"px4.vehicles has no address for {listed(missing)}. Give every vehicle's, or none.")
-    addresses = [settings.vehicles[name] for name in ids]
-    systems = [address.system_id for address in addresses]
+    chosen = [settings.vehicles[name] for name in ids]
+    systems = [address.system_id for address in chosen]
     if twins := [name for name, system in zip(ids, systems, strict=True) if systems.count(system) > 1]:
         raise InputError(f"in px4.vehicles, {listed(twins)} share system ids. Give each its own MAV_SYS_ID.")
-    return addresses
+    return chosen
 
 
 def _manifest(
@@ -207,7 +207,7 @@ def _manifest(
             address=address,
             environment=dict(environments[row]) if environments else {},
         )
-        for row, address in enumerate(_addresses(settings, craft.ids, sitl))
+        for row, address in enumerate(addresses(settings, craft.ids, sitl))
     ]
     return Manifest(
         entries=entries,

@@ -3,7 +3,7 @@
 from ipaddress import IPv4Address
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from meshflock.scenario.fields import Id, Number, Positive, Section, Whole
 
@@ -24,13 +24,22 @@ class Origin(Section):
 
 
 class Address(Section):
-    """Where a running autopilot listens for MAVLink over UDP."""
+    """Where a running autopilot speaks MAVLink: at a UDP `port`, or on a serial `device`."""
 
     host: IPv4Address = IPv4Address("127.0.0.1")
-    port: Port
+    port: Port | None = None
+    device: Annotated[str, Field(pattern=r"^/[^\x00]+$")] | None = None
+    """Such as /dev/ttyACM0."""
+    baud: Annotated[Whole, Field(ge=57_600, le=12_000_000)] = 921_600
     system_id: Annotated[Whole, Field(ge=1, le=MAX_AUTOPILOTS)]
     local_port: Port | None = None
     """By default 24540 plus the system id. PX4 answers only the first port that it heard, so keep it between runs."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> "Address":
+        if (self.port is None) == (self.device is None):
+            raise ValueError("give either `port`, for UDP, or `device`, for a serial port.")
+        return self
 
 
 class Px4(Section):

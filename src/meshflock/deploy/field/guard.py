@@ -206,6 +206,7 @@ class Guard:
         if not state.armed:
             activity = self._wait_on_the_ground(now, problems | self._listener.clock_problem(health))
         elif state.control != Control.OURS:
+            self._helm.forget()
             activity = _TAKEN[state.control]
         else:
             activity = self._fly(now, problems)

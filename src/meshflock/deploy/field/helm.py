@@ -15,6 +15,7 @@ from meshflock.safety.failsafes import Airspace
 from meshflock.safety.geometry import Vector, along
 from meshflock.safety.landing import blocked, stepped_aside
 from meshflock.scenario.scenario import Scenario
+from meshflock.sim.plant import Craft
 
 # Shares of the separation. Transits are planned with less room for errors than missions are, and so are allowed more.
 _IN_MISSION, _IN_TRANSIT = 0.9, 0.5
@@ -29,11 +30,9 @@ class Helm:
 
     def __init__(self, scenario: Scenario, row: int, airframe: Airframe) -> None:
         self._airframe, self.neighbours = airframe, Neighbours(scenario, row)
-        self._separation_m, on_route = scenario.separation_m, row < len(scenario.formation)
+        self._separation_m, speed_m_s = scenario.separation_m, float(Craft.of(scenario).speeds_m_s[row])
         self._rules = replace(Briefing.of(scenario).rules, separation_m=_COLUMN * scenario.separation_m)
         self._airspace = Airspace(self._rules, 0.0)
-        relay = scenario.settings.relay
-        speed_m_s = relay.speed_m_s if relay and not on_route else float(scenario.fleet.speeds_m_s[row])
         self._ahead_m = speed_m_s * (_NOTICE_S + float(smoothing_s(speed_m_s)) / 2)
         self._goal: Vector | None = None
         self._leg_began, self._holding = 0.0, False

@@ -206,7 +206,7 @@ class Marshal:
         self._crier.announce()
         if goal != "launch":
             agenda.arming = {}
-        if goal != "mission" and (changed or self._waves is None):
+        if goal != "mission" and changed:
             self._gather(now)
 
     def _gather(self, now: float) -> None:
@@ -309,7 +309,7 @@ class Marshal:
             elif now > self._wave_due:
                 self._stuck.update(late)
                 self._tell(f"{listed([vehicles[row].name for row in late])} did not arrive in time.")
-                self._gather(now)
+                (self._hold if agenda.goal == "launch" else self._gather)(now)
                 return
         if self._waves and self._wave_due == math.inf:
             longest_m = max(math.dist(vehicles[row].place or to, to) for row, to in self._waves[0].items())

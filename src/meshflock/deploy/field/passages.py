@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from meshflock.agents.relay_site import RelaySite
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import InputError
 from meshflock.core.guidance import smoothing_s
@@ -15,6 +14,7 @@ from meshflock.deploy.field.route import vector
 from meshflock.safety.geometry import Vector
 from meshflock.safety.landing import blocked
 from meshflock.scenario.scenario import Scenario
+from meshflock.sim.plant import Craft
 
 Wave = dict[int, Vector]
 
@@ -25,14 +25,14 @@ _SLOWEST_M_S, _PATIENCE, _ARMING_S = 1.5, 4.0, 30.0
 
 class Passages:
     def __init__(self, scenario: Scenario) -> None:
-        site, swarm = RelaySite.of(scenario), scenario.settings.swarm
-        self.starts = np.vstack((scenario.formation.positions, site.starts)) if site else scenario.formation.positions
+        craft, swarm = Craft.of(scenario), scenario.settings.swarm
+        self.starts = craft.starts
         self.ground_m = min(float(self.starts[:, 2].min()), 0.0)
         self._rules, self._reach_m = transit.rules_of(scenario), scenario.settings.px4.reach_m
-        self._takeoffs_m = scenario.takeoff_m * (np.arange(len(self.starts)) < len(scenario.formation))
+        self._takeoffs_m = scenario.takeoff_m * craft.on_route
         self._error_m = swarm.tracking_error_m or 0.0
-        self._speed_m_s = min(float(scenario.fleet.speeds_m_s.min()) - scenario.journey.speed_m_s, _SLOWEST_M_S)
-        self._lag_s = float(smoothing_s(scenario.fleet.speeds_m_s).max())
+        self._speed_m_s = min(float(craft.speeds_m_s.min()), _SLOWEST_M_S)
+        self._lag_s = float(smoothing_s(craft.speeds_m_s).max())
         # Compiled code is loaded now, and not while vehicles wait in the air.
         transit.plan(np.zeros((1, 3)), np.full((1, 3), 1.0), np.full((1, 3), 99.0), self._rules, 0.0)
 

@@ -56,13 +56,18 @@ class Autopilot:
         self.mode: int | None = None
         self.armed = self.in_failsafe = self.may_arm = self.on_ground = False
         self.place, self.velocity, self.heading_rad = np.zeros(3), np.zeros(3), 0.0
-        self.located_at = -math.inf
+        self.heard_at = self.located_at = -math.inf
+        self.battery_percent: float | None = None
         self.stranger: int | None = None
         """The id of another system that answers at this address."""
-        self.complaint = ""
-        """The last warning that it sent."""
+        self._warning = ""
         self._results: dict[int, int] = {}
         self._parameters: dict[str, float] = {}
+
+    @property
+    def last_words(self) -> str:
+        """A clause with the last warning that it sent, if any."""
+        return self._warning and f", and last said {self._warning!r}"
 
     def listen(self) -> None:
         for message in self.link.received():
@@ -112,6 +117,7 @@ class Autopilot:
         await until(lambda: self.armed == armed)
 
     async def parameter(self, name: str) -> float:
+        self._parameters.pop(name, None)
         while name not in self._parameters:
             self.link.mav.param_request_read_send(*self._target, name.encode(), -1)
             await until(lambda: name in self._parameters, _REPEAT_S)
@@ -141,7 +147,7 @@ class Autopilot:
     def _take(self, message: Any) -> None:
         match message.get_type():
             case "HEARTBEAT" if message.autopilot == mavlink.MAV_AUTOPILOT_PX4:
-                self.mode = message.custom_mode
+                self.mode, self.heard_at = message.custom_mode, time.monotonic()
                 self.armed = bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
                 self.in_failsafe = message.system_status >= mavlink.MAV_STATE_CRITICAL
                 self._on_heartbeat()
@@ -152,6 +158,7 @@ class Autopilot:
                 self.heading_rad = math.radians(message.hdg / 100)
             case "SYS_STATUS":
                 self.may_arm = bool(message.onboard_control_sensors_health & mavlink.MAV_SYS_STATUS_PREARM_CHECK)
+                self.battery_percent = message.battery_remaining if message.battery_remaining >= 0 else None
             case "EXTENDED_SYS_STATE":
                 self.on_ground = message.landed_state == mavlink.MAV_LANDED_STATE_ON_GROUND
             case "COMMAND_ACK" if message.target_system in (0, OUR_SYSTEM):
@@ -160,7 +167,7 @@ class Autopilot:
                 layout = "<i" if message.param_type == mavlink.MAV_PARAM_TYPE_INT32 else "<f"
                 (self._parameters[message.param_id],) = struct.unpack(layout, struct.pack("<f", message.param_value))
             case "STATUSTEXT" if message.severity <= mavlink.MAV_SEVERITY_WARNING and not message.chunk_seq:
-                self.complaint = message.text.strip()
+                self._warning = message.text.strip()
 
 
 def _swapped(first: float, second: float, third: float) -> tuple[float, float, float]:

@@ -13,6 +13,9 @@ from meshflock.core.guidance import ACCELERATION_M_S2, Guidance, Reference
 from meshflock.core.motion import lengths
 from meshflock.deploy.px4.parameters import Limits
 
+UNCARRIED = Reference(*np.zeros((3, 3)))
+"""The route's motion, for a vehicle that is on none."""
+
 _ONLY_ROW = np.zeros(1, np.int64)
 # The clock slows once the vehicle is this far behind, and stops at twice as far.
 _SLACK_M = 0.75

@@ -1,5 +1,6 @@
 """The PX4 parameters that a flight depends on."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from meshflock.core.errors import BackendError
@@ -11,8 +12,11 @@ _FAILSAFES = {
     "COM_OF_LOSS_T": (0.5, 5, "between 0.5 and 5, the seconds after which it notices that setpoints have stopped"),
     "NAV_DLL_ACT": (0, 3, "3 or less, or it stops its motors if the link is lost"),
 }
+UNATTENDED_FAILSAFES = {
+    "COM_LOW_BAT_ACT": (2, 3, "2 or 3 (land or return), or it hovers until it falls if our program dies"),
+}
 # Holding keeps a lost vehicle where planners expect it. Simulated ones may climb and sink as fast as missions ask.
-_SIMULATED = {"COM_OBL_RC_ACT": 5, "COM_OF_LOSS_T": 3.0, "MPC_Z_VEL_MAX_UP": 6.0, "MPC_Z_VEL_MAX_DN": 4.0}
+SIMULATED = {"COM_OBL_RC_ACT": 5, "COM_OF_LOSS_T": 3.0, "MPC_Z_VEL_MAX_UP": 6.0, "MPC_Z_VEL_MAX_DN": 4.0}
 
 
 class Limits(NamedTuple):
@@ -24,14 +28,18 @@ class Limits(NamedTuple):
 
 
 async def configure_simulated(autopilot: Autopilot) -> None:
-    for name, value in _SIMULATED.items():
+    for name, value in SIMULATED.items():
         await autopilot.set_parameter(name, value)
 
 
-async def checked_limits(autopilot: Autopilot) -> Limits:
+async def require_safe(autopilot: Autopilot, failsafes: Mapping[str, tuple[float, float, str]]) -> None:
     """Raises BackendError if a failsafe is unsafe. Nothing is changed."""
-    for name, (least, greatest, wanted) in _FAILSAFES.items():
+    for name, (least, greatest, wanted) in failsafes.items():
         if not least <= (value := await autopilot.parameter(name)) <= greatest:
             raise BackendError(f"{name} is {value:g}. Set it to {wanted}")
+
+
+async def checked_limits(autopilot: Autopilot) -> Limits:
+    await require_safe(autopilot, _FAILSAFES)
     names = "MPC_XY_VEL_MAX", "MPC_Z_VEL_MAX_UP", "MPC_Z_VEL_MAX_DN", "COM_OF_LOSS_T"
     return Limits(*[await autopilot.parameter(name) for name in names])

@@ -1,7 +1,6 @@
 """Flies all the vehicles: the stream of setpoints, the launch, the mission's orders and the ending."""
 
 import asyncio
-import itertools
 import time
 from collections.abc import Coroutine, Iterable
 from typing import Any
@@ -13,16 +12,15 @@ from meshflock.core.errors import BackendError, MeshflockError
 from meshflock.core.guidance import Reference, along_route
 from meshflock.deploy import transit
 from meshflock.deploy.px4.autopilot import PERIOD_S, Mode, until
+from meshflock.deploy.px4.course import UNCARRIED
 from meshflock.deploy.px4.orders import Manifest
+from meshflock.deploy.px4.stream import locate, steer, stream
 from meshflock.deploy.px4.vehicle import Vehicle
 from meshflock.scenario.airspace import ON_GROUND_M
 from meshflock.scenario.geodesy import Frame
 from meshflock.scenario.px4_settings import Ending
 
-_GREETINGS_EVERY = 5
-_LONGEST_GUESS_S = 0.2
 _MOST_NAMED = 3
-_UNCARRIED = Reference(*np.zeros((3, 3)))
 
 
 class Swarm:
@@ -33,7 +31,7 @@ class Swarm:
         self._route = np.array(manifest.route_times_s), np.array(manifest.route_offsets)
         self._on_route = {vehicle for vehicle, entry in zip(vehicles, manifest.entries, strict=True) if entry.on_route}
         self._began_at: float | None = None
-        self._route_motion = _UNCARRIED
+        self._route_motion = UNCARRIED
         self._pads: dict[Vehicle, Floats] = {}
         self._dismissed: set[Vehicle] = set()
         self._destroyed: set[Vehicle] = set()
@@ -52,23 +50,14 @@ class Swarm:
 
     async def stream(self) -> None:
         """Runs beside everything else, for ever."""
-        due = time.monotonic()
-        for tick in itertools.count():
-            self._locate()
-            self._steer()
-            if tick % _GREETINGS_EVERY == 0:
-                for vehicle in self.vehicles:
-                    vehicle.autopilot.greet()
-                    vehicle.autopilot.poll()
-            due = max(due + PERIOD_S, time.monotonic())
-            await asyncio.sleep(due - time.monotonic())
+        await stream(self.vehicles, self._tick)
 
     async def launch(self) -> None:
         """Bring every vehicle to its start. None arms until all could."""
         await self._all_must(vehicle.prepare() for vehicle in self.vehicles)
         if self._manifest.origin is None and self._manifest.build is None:
             self._frame = Frame.putting(self.vehicles[0].autopilot.place, self._starts[0] * (1, 1, 0))
-        self._locate()
+        locate(self.vehicles, self._frame)
         targets = transit.launch_targets(self._starts, self.positions)
         self._require_sane(self.positions, targets)
         pads = transit.lined_up(self.positions, targets)
@@ -126,26 +115,15 @@ class Swarm:
     def _flying(self) -> list[Vehicle]:
         return [vehicle for vehicle in self.vehicles if vehicle.launched and vehicle not in self._descending]
 
-    def _locate(self) -> None:
-        for vehicle in self.vehicles:
-            vehicle.watch()
-        autopilots, now = [vehicle.autopilot for vehicle in self.vehicles], time.monotonic()
-        positions = self._frame.positions(np.array([autopilot.place for autopilot in autopilots]))
-        for vehicle, autopilot, position in zip(self.vehicles, autopilots, positions, strict=True):
-            vehicle.position = position + autopilot.velocity * min(now - autopilot.located_at, _LONGEST_GUESS_S)
-
-    def _steer(self) -> None:
-        now = time.monotonic()
+    def _tick(self) -> None:
+        locate(self.vehicles, self._frame)
         if self._began_at is not None:
-            self._route_motion = Reference(*(rows[0] for rows in along_route(*self._route, now - self._began_at)))
-        if steered := [vehicle for vehicle in self.vehicles if vehicle.streaming]:
-            references = [vehicle.course.follow(now, vehicle.position, self._carried(vehicle)) for vehicle in steered]
-            places = self._frame.places(np.array([reference.positions for reference in references]))
-            for vehicle, place, reference in zip(steered, places, references, strict=True):
-                vehicle.steer(place, reference)
+            moved = along_route(*self._route, time.monotonic() - self._began_at)
+            self._route_motion = Reference(*(rows[0] for rows in moved))
+        steer(self.vehicles, self._frame, self._carried)
 
     def _carried(self, vehicle: Vehicle) -> Reference:
-        return self._route_motion if vehicle in self._on_route else _UNCARRIED
+        return self._route_motion if vehicle in self._on_route else UNCARRIED
 
     def _halt(self, vehicle: Vehicle) -> None:
         vehicle.course.halt(self._carried(vehicle))

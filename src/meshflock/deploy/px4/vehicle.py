@@ -12,13 +12,21 @@ from meshflock.core.errors import BackendError
 from meshflock.core.guidance import Reference
 from meshflock.core.motion import lengths
 from meshflock.deploy.px4.autopilot import Autopilot, Mode, until
-from meshflock.deploy.px4.course import Course
+from meshflock.deploy.px4.course import UNCARRIED, Course
 from meshflock.deploy.px4.link import Link
-from meshflock.deploy.px4.parameters import Limits, checked_limits, configure_simulated
+from meshflock.deploy.px4.parameters import (
+    UNATTENDED_FAILSAFES,
+    Limits,
+    checked_limits,
+    configure_simulated,
+    require_safe,
+)
 from meshflock.deploy.px4.sitl import Instance
 
 ARRIVED_M = 0.5
 _SILENCE_S = 5.0
+# A failsafe that was about to act when setpoints came back shows within the first of these.
+_PROOF_S, _OFFER_S = 0.7, 3.0
 # A flight that is slower than this share of its speed is stuck.
 _CRAWL = 0.25
 _LANDING_M_S = 0.7
@@ -42,40 +50,79 @@ class Vehicle:
         self._modes: tuple[Mode, ...] = ()
         self._must_be_armed = self._watched = False
         self._heading_rad = self._steered_at = 0.0
-        self._steps: set[asyncio.Task[None]] = set()
+        self._steps: set[asyncio.Task[object]] = set()
+
+    @property
+    def silence(self) -> str:
+        """A clause for an autopilot that has not been heard."""
+        link, stranger = self.autopilot.link, self.autopilot.stranger
+        if stranger:
+            cure = f"System {stranger} answers there"
+        elif link.address.device:
+            cure = f"Check the cable, and that MAVLink runs on that port at {link.address.baud} baud"
+        else:
+            cure = "Start it, or restart it if another program spoke to it first; --px4 DIR starts SITL"
+        return f"never answered at {link} as system {link.address.system_id}. {cure}"
+
+    @property
+    def has_arrived(self) -> bool:
+        return bool(self.course.arrived and lengths(self.course.target - self.position) < ARRIVED_M)
 
     async def prepare(self) -> None:
         """Find it, check it and learn where it is. Nothing here moves it."""
-        autopilot, link = self.autopilot, self.autopilot.link
+        autopilot = self.autopilot
         await until(lambda: autopilot.mode is not None or self.mishap, self._timeout_s)
         if autopilot.mode is None:
-            heard = f"System {autopilot.stranger} answers there" if autopilot.stranger else None
-            cure = heard or "Start it, or restart it if another program spoke to it first; --px4 DIR starts SITL"
-            self.give_up(f"never answered at {link} as system {link.address.system_id}. {cure}")
+            self.give_up(self.silence)
         elif autopilot.armed:
             self.give_up("is armed already, so somebody else may be flying it. Land and disarm it")
+        await self.check()
+
+    async def check(self) -> None:
         await self._step("pass its checks", self._check())
         await self._step("find its position", self._locate())
 
-    async def engage(self) -> None:
-        """Bring it to where it could arm. PX4 enters offboard mode only once setpoints are coming."""
-        self.course = Course(time.monotonic(), self.position, self.speed_m_s, self.limits)
-        self.streaming, self._watched = not self.mishap, True
-        self._heading_rad, self._steered_at = self.autopilot.heading_rad, time.monotonic()
-        await self._step("enter offboard mode", self._enter(Mode.OFFBOARD))
+    async def check_battery_failsafe(self) -> None:
+        await self._step("pass its checks", require_safe(self.autopilot, UNATTENDED_FAILSAFES))
+
+    async def engage(self, carried: Reference = UNCARRIED) -> None:
+        """Bring it to where it could arm."""
+        await self.take_over(carried)
         await self._step("become ready to arm", self._await_readiness())
+
+    async def take_over(self, carried: Reference) -> None:
+        """PX4 enters offboard mode only once setpoints are coming."""
+        self._stream(carried)
+        await self._step("enter offboard mode", self._enter(Mode.OFFBOARD))
+
+    async def offer_setpoints(self, carried: Reference) -> bool:
+        """To one that is in the air, for a moment. Returns whether PX4 took them up, without being asked to."""
+        autopilot, since = self.autopilot, time.monotonic() + _PROOF_S
+        self._stream(carried)
+        self.launched = self.streaming
+        await until(lambda: self.mishap or (autopilot.heard_at > since and not autopilot.in_failsafe), _OFFER_S)
+        if self.mishap or autopilot.in_failsafe or autopilot.mode != Mode.OFFBOARD:
+            self.give_up("is flown by a failsafe or a pilot, and was not taken back")
+            return False
+        self._modes, self._must_be_armed = (Mode.OFFBOARD,), True
+        return True
+
+    async def arm(self) -> None:
+        await self._step("arm", self._arm())
 
     async def travel(self, target: Floats) -> None:
         """Fly straight there, arming first if it has not."""
         if not self.launched:
-            await self._step("arm", self._arm())
+            await self.arm()
         self.course.fly_to(target)
         await self.settle()
 
     async def settle(self) -> None:
         crawl_m_s = _CRAWL * min(self.speed_m_s, *self.limits[:3])
         await self._step(
-            "reach its place", self._arrive(), float(lengths(self.course.target - self.position)) / crawl_m_s
+            "reach its place",
+            until(lambda: self.has_arrived),
+            float(lengths(self.course.target - self.position)) / crawl_m_s,
         )
 
     async def hold(self) -> None:
@@ -84,8 +131,15 @@ class Vehicle:
         self._release()
 
     async def land(self, height_m: float, mode: Mode = Mode.LAND) -> None:
+        await self.begin_landing(mode)
+        await self.touch_down(height_m)
+
+    async def begin_landing(self, mode: Mode = Mode.LAND) -> None:
         await self._step(f"enter {_MODE_NAMES[mode]}", self._enter(mode))
         self.streaming = False
+
+    async def touch_down(self, height_m: float = 0.0) -> None:
+        """Wait until it is on the ground, and disarm it."""
         await self._step("land", self._touch_down(), max(height_m, 0.0) / (_CRAWL * _LANDING_M_S))
         self._release()
 
@@ -125,6 +179,17 @@ class Vehicle:
         self._cancel_steps()
         self._release()
 
+    def forgive(self) -> None:
+        """Let steps be tried again after a mishap."""
+        self.mishap = None
+        self._release()
+
+    def _stream(self, carried: Reference) -> None:
+        if not self.mishap:
+            self.course = Course(time.monotonic(), self.position - carried.positions, self.speed_m_s, self.limits)
+            self._heading_rad, self._steered_at = self.autopilot.heading_rad, time.monotonic()
+            self.streaming = self._watched = True
+
     def _release(self) -> None:
         self._modes, self.streaming, self.launched, self._must_be_armed, self._watched = (), False, False, False, False
 
@@ -146,7 +211,7 @@ class Vehicle:
         elif autopilot.armed and not self.launched:
             self.give_up("was armed by somebody else")
 
-    async def _step(self, aim: str, work: Coroutine[Any, Any, None], extra_s: float = 0.0) -> None:
+    async def _step(self, aim: str, work: Coroutine[Any, Any, object], extra_s: float = 0.0) -> None:
         if self.mishap:
             work.close()
             return
@@ -155,8 +220,7 @@ class Vehicle:
         try:
             await asyncio.wait([step], timeout=patience_s)
             if not step.done():
-                complaint = self.autopilot.complaint and f", and last said {self.autopilot.complaint!r}"
-                self.give_up(f"did not {aim} within {patience_s:.0f} s{complaint}")
+                self.give_up(f"did not {aim} within {patience_s:.0f} s{self.autopilot.last_words}")
             elif not step.cancelled():
                 step.result()
         except BackendError as error:
@@ -188,9 +252,6 @@ class Vehicle:
         self.launched, self._heading_rad = True, self.autopilot.heading_rad
         await self.autopilot.set_armed(True)
         self._must_be_armed = True
-
-    async def _arrive(self) -> None:
-        await until(lambda: self.course.arrived and lengths(self.course.target - self.position) < ARRIVED_M)
 
     async def _touch_down(self) -> None:
         self._must_be_armed = False
