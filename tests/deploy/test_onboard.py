@@ -7,7 +7,6 @@ import os
 import time
 
 import numpy as np
-import psutil
 import pytest
 
 from deploy.airfield import ORIGIN, REAL_PX4, Tower, mission, wait_for

@@ -7,6 +7,7 @@ import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 _PR_SET_PDEATHSIG = 1
 
@@ -23,19 +24,25 @@ def die_with_parent() -> None:
 
 
 def start_tied(
-    command: Sequence[str | Path], log: Path, environment: Mapping[str, str] | None = None
+    command: Sequence[str | Path],
+    log: IO[bytes],
+    environment: Mapping[str, str] | None = None,
+    keep: Sequence[int] = (),
 ) -> "subprocess.Popen[bytes]":
-    """A child that dies with the calling thread, adds all that it says to `log`, and gets no terminal's Ctrl-C."""
-    with log.open("ab") as file:
-        return subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=file,
-            stderr=file,
-            env=environment,
-            start_new_session=True,
-            preexec_fn=die_with_parent,
-        )
+    """A child that dies with the calling thread, says everything to `log`, and gets no terminal's Ctrl-C.
+
+    It inherits the file descriptors in `keep`.
+    """
+    return subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=log,
+        env=environment,
+        pass_fds=keep,
+        start_new_session=True,
+        preexec_fn=die_with_parent,
+    )
 
 
 def last_words(log: Path) -> str:

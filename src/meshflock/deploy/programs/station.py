@@ -174,7 +174,10 @@ class StationNode(Node):
             "stage": marshal.stage,
             "unfit": marshal.unfit(self._now) if self.is_idle else [f"The swarm is {marshal.stage}."],
             "awaited": [*dict.fromkeys([*marshal.unanswered, *(each["id"] for each in machines if each["unkeyed"])])],
-            "settled": self._settled and marshal.stage == "flying" and marshal.destroyed <= set(self._lost) and all_have,
+            "settled": self._settled
+            and marshal.stage == "flying"
+            and marshal.destroyed <= set(self._lost)
+            and all_have,
             "files": files,
             "machines": machines,
             "news": list(self._news),

@@ -69,7 +69,8 @@ class Instance:
         variables["PATH"] = os.pathsep.join((str(folder), variables.get("PATH", os.defpath)))
         self._log = folder / "console.log"
         command = build / "bin" / "px4", "-d", "-i", str(number), "-w", folder, build / "etc"
-        self._process = start_tied(command, self._log, variables)
+        with self._log.open("ab") as log:
+            self._process = start_tied(command, log, variables)
         self._killed = False
 
     def death(self) -> str | None:
