@@ -1,6 +1,7 @@
 import json
 
 from meshflock.scenario.check import check
+from scenario.made_up_files import plan, polygon, square
 
 LINE = "id,x,y,z\nb,0,0,30\n007,10,0,30\na,110,0,30\n"
 POSITIONS = {"b": [0, 0, 30], "007": [10, 0, 30], "a": [110, 0, 30]}
@@ -32,3 +33,21 @@ relay: {devices: f.csv}
     assert result["positions"] == POSITIONS
     assert result["fence"] == [[0, -5], [200, -5], [0, 50]]
     assert result["scenario"] == {"name": "ridge", "range_m": 50, "clusters": 2, "files": 1, "strikes": 2, "devices": 3}
+
+
+def test_it_says_how_many_losses_would_split_the_swarm_and_whose(write):
+    def verdict(range_m):
+        result = check(write("f.csv", LINE), range_m).as_json()
+        return [result[key] for key in ("connected", "losses_to_split", "weakest")]
+
+    assert verdict(50) == [False, 0, []]
+    assert verdict(100) == [True, 1, ["007"]]
+    assert verdict(None) == [True, None, None]
+
+
+def test_a_formation_is_held_against_a_fence_from_another_file(write):
+    fence = write("m.plan", plan(polygons=[polygon(square(0, 0, 50)), polygon(square(10, 0, 2), False)]))
+    result = check(write("f.csv", LINE), fence=fence).as_json()
+    assert [result[key] for key in ("inside_fence", "outside_fence", "in_no_fly")] == [False, ["a"], ["007"]]
+    alone = check(fence).as_json()
+    assert (alone["positions"], alone["fence"], alone["inside_fence"]) == ({}, result["fence"], None)

@@ -9,13 +9,14 @@ from typing import Annotated, Any
 
 import typer
 
+from meshflock.core.atomic import replacing
 from meshflock.core.errors import InputError, MeshflockError
 
 MISSED_GOAL, BAD_INPUT = 1, 2
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
 FormationFile = Annotated[
-    Path, typer.Argument(metavar="FORMATION", help="A CSV with the header id,x,y,z, or Crazyswarm YAML.")
+    Path, typer.Argument(metavar="FORMATION", help="A table of id,x,y,z or id,lat,lon,height, or a fleet's file.")
 ]
 Range = Annotated[float, typer.Option("--range", metavar="M", help="The radio's range in metres.")]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The seed of every random draw.")]
@@ -47,6 +48,20 @@ def split_ids(option: str, texts: Iterable[str]) -> list[str]:
     if "" in ids:
         raise InputError(f"{option} has an empty entry. Give ids with one comma between them, such as 3,17.")
     return ids
+
+
+def write_file(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(content)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write {path}: {getattr(error, 'strerror', error)}. Choose another path.") from None
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        typer.echo(f"warning: {warning}", err=True)
 
 
 def finish(as_json: bool, result: dict[str, Any], lines: Iterable[str], missed: str | None = None) -> None:

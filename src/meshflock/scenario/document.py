@@ -8,7 +8,7 @@ import yaml
 from meshflock.core.errors import InputError
 from meshflock.scenario.disk import read_text
 from meshflock.scenario.keys import Keys, key_path
-from meshflock.scenario.limits import MAX_YAML_DEPTH, MAX_YAML_VALUES
+from meshflock.scenario.limits import MAX_DEPTH, MAX_YAML_VALUES
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
@@ -63,8 +63,8 @@ class Document:
 
     def _value(self, event: Any, keys: Keys) -> Any:
         self._lines.setdefault(keys, _line(event))
-        if len(keys) > MAX_YAML_DEPTH:
-            raise self.error(keys[:1], f"this is nested more than {MAX_YAML_DEPTH} deep. Check the brackets.")
+        if len(keys) > MAX_DEPTH:
+            raise self.error(keys[:1], f"this is nested more than {MAX_DEPTH} deep. Check the brackets.")
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise self.error(keys, f"*{event.anchor} refers to nothing. Define &{event.anchor} above it.")

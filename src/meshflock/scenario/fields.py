@@ -1,7 +1,8 @@
 """The kinds of value that a scenario file holds, and what all its sections share."""
 
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
@@ -58,9 +59,15 @@ class Section(BaseModel):
         if not isinstance(written, dict):
             return written
         fields = cls.model_fields
-        for key in written:
+        for before, key in pairwise([None, *written]):
             if key not in fields:
-                context = {"key": str(key), "cure": did_you_mean(str(key), fields)}
+                cure = did_you_mean(str(key), fields)
+                if before and written[key] is None and isinstance(value := written[before], str):
+                    if get_origin(fields[before].annotation) is tuple:
+                        cure = f"Inside braces a comma ends a value. Write the list as `{before}: [{value}, {key}]`."
+                    elif str(key).isdecimal():
+                        cure = f"Inside braces a comma ends a value. Write a decimal as `{before}: {value}.{key}`."
+                context = {"key": str(key), "cure": cure}
                 raise PydanticCustomError("unknown_key", "unknown key '{key}'. {cure}", context)
         # A number left blank stays, and is refused: it is more likely forgotten than meant as the default.
         return {

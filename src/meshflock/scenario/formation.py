@@ -1,5 +1,6 @@
 """Named points: the UAVs of a formation, or ground devices."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from meshflock.core.arrays import Floats, Ints
 from meshflock.core.errors import InputError, did_you_mean
 from meshflock.core.graph import spanning_tree
 
+DEFAULT_RANGE_M = 120.0
 DEFAULT_SEPARATION_M = 5.0
 DEFAULT_MARGIN_SHARE = 0.05
 
@@ -28,11 +30,12 @@ class Formation:
 
     @cached_property
     def _row_of(self) -> dict[str, int]:
-        return {name: row for row, name in enumerate(self.ids)}
+        # An accent may be stored in its letter or after it, and both look the same.
+        return {unicodedata.normalize("NFC", name): row for row, name in enumerate(self.ids)}
 
     def rows(self, ids: Iterable[str | int]) -> Ints:
         """The rows of these ids, in their order. Raises InputError for an unknown one."""
-        wanted = [str(name) for name in ids]
+        wanted = [unicodedata.normalize("NFC", str(name)) for name in ids]
         for name in wanted:
             if name not in self._row_of:
                 raise InputError(f"there is no id {name!r} in {self.source}. {did_you_mean(name, self.ids)}")

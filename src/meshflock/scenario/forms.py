@@ -1,14 +1,15 @@
-"""The forms in which a scenario may write a formation or its devices."""
+"""The forms in which a scenario may write its formation, devices and places."""
 
 import difflib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import Field
+from pydantic import Discriminator, Field, Tag
 
 from meshflock.scenario.fields import (
     Coordinate,
     Count,
+    FilePath,
     Id,
     Point,
     Positive,
@@ -16,6 +17,15 @@ from meshflock.scenario.fields import (
     Seed,
 )
 from meshflock.scenario.limits import MAX_UAVS
+
+Written = TypeVar("Written")
+
+# Pydantic puts these into an error's keys, so they are ones that nobody would type.
+IN_FILE, IN_PLACE = "<in a file>", "<in place>"
+OrFile = Annotated[
+    Annotated[Written, Tag(IN_PLACE)] | Annotated[FilePath, Tag(IN_FILE)],
+    Discriminator(lambda written: IN_FILE if isinstance(written, str | Path) else IN_PLACE),
+]
 
 
 class Scattered(Section):

@@ -6,12 +6,12 @@ Only latitude, longitude and altitude cross the link, so neither a vehicle's own
 from typing import NamedTuple
 
 import numpy as np
-import pymap3d
 
 from meshflock.core.arrays import Floats
 from meshflock.scenario.px4_settings import Origin
 
 _PX4_HOME = 47.397742, 8.545594, 489.4
+_EARTH_RADIUS_M = 6_371_000.0
 
 
 class Frame(NamedTuple):
@@ -34,7 +34,17 @@ class Frame(NamedTuple):
         return frame
 
     def positions(self, places: Floats) -> Floats:
+        import pymap3d  # Most commands never leave metres, and start sooner without it.
+
         return np.stack(pymap3d.geodetic2enu(*places.T, *self), axis=-1)
 
     def places(self, positions: Floats) -> Floats:
+        import pymap3d
+
         return np.stack(pymap3d.enu2geodetic(*positions.T, *self), axis=-1)
+
+    def over_level_ground(self, positions: Floats) -> Floats:
+        """The places of positions whose z is a height above the ground, which curves away below the frame's plane."""
+        east, north, up = positions.T
+        places = self.places(np.column_stack([east, north, -(east * east + north * north) / (2 * _EARTH_RADIUS_M)]))
+        return np.column_stack([places[:, :2], up + self.altitude_m])

@@ -23,6 +23,7 @@ class Journey:
     ) -> "Journey":
         if route is None:
             return cls(np.zeros(1), np.zeros((1, 3)), 0.0)
+        assert isinstance(route.waypoints, tuple)
         offsets, speed = np.array([centre, *route.waypoints]) - centre, route.speed_m_s or slowest_m_s / 2
         flown_m = np.append(0.0, lengths(np.diff(offsets, axis=0)).cumsum())
         return cls(settling_s + takeoff_m / (slowest_m_s - speed) + flown_m / speed, offsets, speed)

@@ -21,12 +21,12 @@ from meshflock.scenario.journey import Journey
 from meshflock.scenario.keys import SettingError, blame
 from meshflock.scenario.limits import MAX_DEVICES
 from meshflock.scenario.overrides import overridden
-from meshflock.scenario.px4_settings import Origin
 from meshflock.scenario.radio_defaults import FREE_SPACE
-from meshflock.scenario.readers import read_formation
+from meshflock.scenario.readers import has_known_suffix, read_any
 from meshflock.scenario.relay_settings import Relay
 from meshflock.scenario.scenario import Scenario, Zones
 from meshflock.scenario.settings import Settings
+from meshflock.scenario.sources import DEVICES, FORMATION, Sources
 from meshflock.scenario.validation import validate
 
 SomeSection = TypeVar("SomeSection", bound=Section)
@@ -37,7 +37,24 @@ def load_scenario(path: Path | str, seed: int | None = None, overrides: Sequence
 
     `seed` replaces the file's, and so does each of `overrides`, such as `radio.loss=0.3`.
     """
-    return read_scenario(Document(Path(path)), seed, overrides)
+    return read_scenario(_document(Path(path)), seed, overrides)
+
+
+def _document(path: Path) -> Document:
+    """A scenario may have any name, but not that of another kind of file."""
+    if not isinstance(read := read_any(path) if has_known_suffix(path) else Document(path), Document):
+        key = (
+            "swarm: {formation: %s}"
+            if read.has_points
+            else "swarm: {route: %s}"
+            if read.routes
+            else "safety: {fence: %s}"
+        )
+        raise InputError(
+            f"{path} is {read.kind}, not a scenario. "
+            f"Write one with `meshflock init`, and name this file in it: `{key % path.name}`."
+        )
+    return read
 
 
 def read_scenario(document: Document, seed: int | None = None, overrides: Sequence[str] = ()) -> Scenario:
@@ -62,19 +79,22 @@ def resolve(settings: Settings, folder: Path) -> Scenario:
     The result's own `settings` are complete: they resolve to the same Scenario from any folder.
     """
     _require_methods(settings)
-    swarm, origin = settings.swarm, _origin(settings)
-    with blame("swarm", "formation"):
-        formation = _formation(settings, folder)
+    swarm, sources = settings.swarm, Sources(settings, folder)
+    origin = sources.origin()
+    formation = (
+        sources.points(FORMATION) if isinstance(swarm.formation, Path) else _formation(settings, swarm.formation)
+    )
     with blame("swarm", "formation" if swarm.separation_m is None else "separation_m"):
         separation_m = formation.separation(swarm.separation_m, swarm.position_error_m)
     takeoff_m = airspace.takeoff(formation, separation_m, swarm.takeoff_m)
     fleet = Fleet.of(settings, formation)
     centre = formation.positions.mean(axis=0) + np.array([0.0, 0.0, takeoff_m])
-    journey = Journey.along(swarm.route, centre, float(fleet.speeds_m_s.min()), takeoff_m, swarm.settling_s or 0.0)
+    route, drawn = sources.route(centre, takeoff_m + formation.positions[:, 2].min()), sources.zones(formation)
+    journey = Journey.along(route, centre, float(fleet.speeds_m_s.min()), takeoff_m, swarm.settling_s or 0.0)
     floor_m, ceiling_m = airspace.height_band(settings, formation, separation_m, takeoff_m, journey.offsets[:, 2])
-    zones = _zones(settings, formation, journey)
+    zones = _zones(drawn, formation, journey, swarm.error_m)
     margin_m = _margin(settings, float(fleet.ranges_m.min()))
-    devices = _devices(settings.relay, formation, folder) if settings.relay else None
+    devices = _devices(settings.relay, formation, sources) if settings.relay else None
     if devices:
         airspace.require_room_for_relays(settings, devices, separation_m, floor_m, takeoff_m)
     files = events.shared_files(settings, formation, folder)
@@ -89,12 +109,13 @@ def resolve(settings: Settings, folder: Path) -> Scenario:
         time_limit_s=time_limit_s,
         origin=origin,
         px4=_with(settings.px4, origin=origin),
-        swarm=_with(swarm, formation=_listed(formation), separation_m=separation_m, takeoff_m=takeoff_m),
+        swarm=_with(swarm, formation=_listed(formation), separation_m=separation_m, takeoff_m=takeoff_m, route=route),
         disseminate=_with(
             settings.disseminate, files=tuple(entries), weights=_weights(settings, "disseminate", folder)
         ),
         heal=_with(settings.heal, margin_m=margin_m, weights=_weights(settings, "heal", folder)),
-        safety=_with(settings.safety, floor_m=floor_m, ceiling_m=ceiling_m),
+        safety=_with(settings.safety, floor_m=floor_m, ceiling_m=ceiling_m, **drawn._asdict()),
+        warnings=sources.warnings(),
         relay=_complete_relay(settings.relay, devices, folder) if settings.relay and devices else None,
     )
     return Scenario(
@@ -142,18 +163,12 @@ def _weights(settings: Settings, section: str, folder: Path) -> Path | None:
     return path
 
 
-def _origin(settings: Settings) -> Origin | None:
-    if settings.origin and settings.px4.origin and settings.origin != settings.px4.origin:
-        raise SettingError(("px4", "origin"), "this differs from the scenario's `origin`. Keep only that one.")
-    return settings.origin or settings.px4.origin
-
-
-def _zones(settings: Settings, formation: Formation, journey: Journey) -> Zones:
-    if settings.safety.fence is None and not settings.safety.no_fly:
-        return Zones()
+def _zones(drawn: Zones, formation: Formation, journey: Journey, error_m: float) -> Zones:
+    if drawn == Zones():
+        return drawn
     from meshflock.scenario.zones import resolve_zones  # Most scenarios have none, and start sooner without Shapely.
 
-    return resolve_zones(settings.safety, formation, journey.offsets, settings.swarm.error_m)
+    return resolve_zones(drawn, formation, journey.offsets, error_m)
 
 
 def _margin(settings: Settings, range_m: float) -> float:
@@ -167,8 +182,9 @@ def _margin(settings: Settings, range_m: float) -> float:
     return margin_m
 
 
-def _formation(settings: Settings, folder: Path) -> Formation:
-    written, asked_m = settings.swarm.formation, settings.swarm.separation_m
+@blame(*FORMATION)
+def _formation(settings: Settings, written: Grid | Scattered | Listed) -> Formation:
+    asked_m = settings.swarm.separation_m
     if isinstance(written, Grid):
         return generate.grid(*written.grid, written.spacing_m, written.height_m)
     if isinstance(written, Scattered):
@@ -180,16 +196,17 @@ def _formation(settings: Settings, folder: Path) -> Formation:
             settings.seed if written.seed is None else written.seed,
             (DEFAULT_SEPARATION_M if asked_m is None else asked_m) + 2 * settings.swarm.position_error_m,
         )
-    return _points(written, folder)
+    return _points(written)
 
 
-def _devices(relay: Relay, formation: Formation, folder: Path) -> Formation:
+def _devices(relay: Relay, formation: Formation, sources: Sources) -> Formation:
     for name in set(relay.ids) & set(formation.ids):
         raise SettingError(("relay", "id"), f"a UAV in {formation.source} is called {name!r} too. Set another id.")
-    with blame("relay", "devices"):
-        devices = _points(relay.devices, folder)
-        if len(devices) > MAX_DEVICES:
-            raise InputError(f"there are {len(devices):,} devices, and the limit is {MAX_DEVICES:,}. List fewer.")
+    devices = sources.points(DEVICES) if isinstance(relay.devices, Path) else _points(relay.devices)
+    if len(devices) > MAX_DEVICES:
+        raise SettingError(
+            DEVICES, f"there are {len(devices):,} devices, and the limit is {MAX_DEVICES:,}. List fewer."
+        )
     return devices
 
 
@@ -202,9 +219,7 @@ def _complete_relay(relay: Relay, devices: Formation, folder: Path) -> Relay:
     return _with(relay, devices=_listed(devices), task=task, data=data)
 
 
-def _points(written: Path | Listed, folder: Path) -> Formation:
-    if isinstance(written, Path):
-        return read_formation(folder / written)
+def _points(written: Listed) -> Formation:
     return Formation(tuple(written.positions), np.array(list(written.positions.values()), np.float64))
 
 

@@ -2,8 +2,9 @@
 
 import re
 import reprlib
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,8 +12,10 @@ from meshflock.core.errors import InputError
 from meshflock.scenario.formation import Formation
 from meshflock.scenario.limits import MAX_COORDINATE_M, MAX_ID_CHARACTERS, MAX_UAVS
 
+Position = TypeVar("Position")
+
 # Stricter than float(), which also takes nan, inf and 1_0.
-_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 class Cell(NamedTuple):
@@ -20,6 +23,10 @@ class Cell(NamedTuple):
 
     text: str
     place: str
+
+    def refused(self, expected: str, cure: str) -> InputError:
+        found = f"{reprlib.repr(str(self.text))} is not {expected}" if self.text else "the value is missing"
+        return InputError(f"{self.place}: {found}. {cure}")
 
 
 def id_problem(name: str) -> str | None:
@@ -30,31 +37,35 @@ def id_problem(name: str) -> str | None:
     return None
 
 
-def formation_from(entries: Iterable[Sequence[Cell]], source: str) -> Formation:
-    """The formation whose points are these cells of id, x, y and z."""
+def by_id(entries: Iterable[tuple[Cell, Position]], source: str) -> dict[str, Position]:
+    """Raises InputError unless there are some, and their ids are valid and differ."""
     place_of: dict[str, str] = {}
-    positions = []
-    for name, *coordinates in entries:
-        if len(place_of) == MAX_UAVS:
+    positions: dict[str, Position] = {}
+    for (name, place), position in entries:
+        if len(positions) == MAX_UAVS:
             raise InputError(f"{source} lists more than {MAX_UAVS:,} positions, which is the limit. List fewer.")
-        if problem := id_problem(name.text):
-            raise InputError(f"{name.place}: {problem}")
-        if name.text in place_of:
-            first = place_of[name.text].removeprefix(f"{source}, ")
-            raise InputError(f"{name.place}: the id {name.text!r} is repeated (first at {first}). Rename one of them.")
-        place_of[name.text] = name.place
-        positions.append([_metres(cell) for cell in coordinates])
+        if problem := id_problem(name):
+            raise InputError(f"{place}: {problem}")
+        if (look := unicodedata.normalize("NFC", name)) in place_of:
+            first = place_of[look].removeprefix(f"{source}, ")
+            raise InputError(f"{place}: the id {name!r} is repeated (first at {first}). Rename one of them.")
+        place_of[look], positions[str(name)] = place, position
     if not positions:
         raise InputError(f"{source} lists no positions. Add at least one.")
-    return Formation(tuple(place_of), np.array(positions, np.float64), source)
+    return positions
 
 
-def _metres(cell: Cell) -> float:
-    if not _NUMBER.fullmatch(cell.text):
-        found = f"{reprlib.repr(cell.text)} is not a number" if cell.text else "the value is missing"
-        raise InputError(f"{cell.place}: {found}. Write metres as a plain number, such as 12.5.")
-    if abs(value := float(cell.text)) > MAX_COORDINATE_M:
+def formation_from(entries: Iterable[tuple[Cell, list[float]]], source: str) -> Formation:
+    positions = by_id(entries, source)
+    return Formation(tuple(positions), np.array(list(positions.values()), np.float64), source)
+
+
+def metres(cell: Cell, unit_m: float = 1.0) -> float:
+    if not NUMBER.fullmatch(cell.text):
+        raise cell.refused("a number", "Write a plain number, such as 12.5.")
+    if abs(value := float(cell.text) * unit_m) > MAX_COORDINATE_M:
         raise InputError(
-            f"{cell.place}: {value:g} is beyond {MAX_COORDINATE_M:,.0f} m. Give metres from an origin near the swarm."
+            f"{cell.place}: {value:g} is beyond {MAX_COORDINATE_M:,.0f} m. "
+            "Give metres from an origin near the swarm, or latitude and longitude."
         )
-    return value
+    return value if unit_m == 1 else round(value, 9)

@@ -79,7 +79,7 @@ class Scenario:
     @property
     def drawn_zones(self) -> Zones:
         """The fence and the no-fly zones as the user gave them, in metres."""
-        return Zones(self.settings.safety.fence, self.settings.safety.no_fly)
+        return Zones._make((self.settings.safety.fence, self.settings.safety.no_fly))
 
     @property
     def vehicle_ids(self) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """The keys of a scenario file, with their defaults and limits."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag
 
@@ -22,14 +23,23 @@ from meshflock.scenario.fields import (
     Time,
     Whole,
 )
-from meshflock.scenario.forms import Grid, Listed, Scattered, form_of_formation
-from meshflock.scenario.limits import MAX_EVENT_S, MAX_TIME_LIMIT_S, MAX_UAVS
+from meshflock.scenario.formation import DEFAULT_RANGE_M
+from meshflock.scenario.forms import Grid, Listed, OrFile, Scattered, form_of_formation
+from meshflock.scenario.limits import MAX_CORNERS, MAX_EVENT_S, MAX_TIME_LIMIT_S, MAX_UAVS, MAX_WAYPOINTS, MAX_ZONES
 from meshflock.scenario.link_settings import Link
 from meshflock.scenario.px4_settings import Origin, Px4
 from meshflock.scenario.radio_defaults import FREE_SPACE
 from meshflock.scenario.relay_settings import Relay
 
-Corners = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Field(max_length=1000)]
+Corners = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Field(max_length=MAX_CORNERS)]
+
+
+def _route_from_file(written: Any) -> Any:
+    return {"waypoints": written} if isinstance(written, str | Path) else written
+
+
+def _zones_from_file(written: Any) -> Any:
+    return [written] if isinstance(written, str | Path) else written
 
 
 class Uav(Section):
@@ -44,8 +54,10 @@ class Uav(Section):
 class Route(Section):
     """The swarm flies along this in formation, after any take-off."""
 
-    waypoints: Annotated[tuple[Point, ...], Field(min_length=1, max_length=100)]
-    """Where the mean of the first formation's positions goes."""
+    waypoints: OrFile[Annotated[tuple[Point, ...], Field(min_length=1, max_length=MAX_WAYPOINTS)]]
+    """Where the mean of the first formation's positions goes: a list, or a plan, waypoint or GeoJSON file."""
+    height_m: Coordinate | None = None
+    """Replaces every waypoint's height."""
     speed_m_s: Speed | None = None
     """By default half the slowest UAV's. What is left of a UAV's speed is for healing."""
 
@@ -62,7 +74,7 @@ class Swarm(Section):
             custom_error_message="give a file's path, or a section with `count`, `grid` or `positions`.",
         ),
     ]
-    """A CSV or Crazyswarm file, or one of the three forms written in place."""
+    """A table, a Crazyswarm, Aerostack2 or GeoJSON file, or one of the three forms written in place."""
     speed_m_s: Speed = 5.0
     separation_m: NonNegative | None = None
     """The least distance between UAVs. By default 5 m, or the formation's least spacing if that is smaller."""
@@ -75,7 +87,8 @@ class Swarm(Section):
     """The most by which a vehicle strays from its commanded path. By default the back end's."""
     settling_s: Annotated[Number, Field(ge=0, le=600)] | None = None
     """How long a vehicle may get no nearer to its place before it counts as stuck. By default the back end's."""
-    route: Route | None = None
+    route: Annotated[Route | None, BeforeValidator(_route_from_file)] = None
+    """A section, or only a plan, waypoint or GeoJSON file."""
     start: Literal["known", "cold"] = "known"
     """Cold: nobody knows the formation until the station has collected it."""
 
@@ -86,7 +99,7 @@ class Swarm(Section):
 
 
 class Radio(Section):
-    range_m: Positive = 120.0
+    range_m: Positive = DEFAULT_RANGE_M
     """How far a lone sender is heard, air to air."""
     loss: Annotated[Number, Field(ge=0, le=1)] = 0.0
     """The chance that any frame is lost, air-to-air or air-to-ground, on top of SINR."""
@@ -132,10 +145,10 @@ class Fault(Section):
 
 
 class Safety(Section):
-    fence: Corners | None = None
-    """The corners, east and north, of the polygon that UAVs stay inside."""
-    no_fly: Annotated[tuple[Corners, ...], Field(max_length=100)] = ()
-    """Polygons that UAVs stay out of, at every height."""
+    fence: OrFile[Corners] | None = None
+    """The corners, east and north, of the polygon that UAVs stay inside; or a file, with its no-fly zones too."""
+    no_fly: Annotated[tuple[OrFile[Corners], ...], Field(max_length=MAX_ZONES), BeforeValidator(_zones_from_file)] = ()
+    """Polygons that UAVs stay out of, at every height, or files of them."""
     floor_m: Height | None = None
     """By default twice the separation, within 1 to 10 m, or the lowest airborne UAV if that is lower."""
     ceiling_m: Height | None = None
@@ -153,8 +166,8 @@ class Settings(Section):
     """Simulated time. By default an hour after the last scheduled event."""
     stay_s: Time = 0.0
     """The run lasts at least this long, for a user who wants to command it."""
-    origin: Origin | None = None
-    """Where on Earth (0, 0, 0) is."""
+    origin: OrFile[Origin] | None = None
+    """Where on Earth (0, 0, 0) is, or a file whose home it is. By default the first home in the scenario's files."""
     swarm: Swarm
     radio: Radio = Radio()
     disseminate: Disseminate = Disseminate()
@@ -166,3 +179,5 @@ class Settings(Section):
     px4: Px4 = Px4()
     link: Link = Link()
     failsafes: Failsafes = Failsafes()
+    warnings: tuple[str, ...] = ()
+    """Shown before the mission flies. Reading adds whatever its files hold that is not flown, or not as written."""

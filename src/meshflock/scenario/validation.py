@@ -3,14 +3,14 @@
 import reprlib
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from meshflock.scenario.fields import Section
+from meshflock.scenario.forms import IN_FILE, IN_PLACE
 from meshflock.scenario.keys import SettingError
 from meshflock.scenario.settings import Settings
 
-Model = TypeVar("Model", bound=Section)
+Model = TypeVar("Model", bound=BaseModel)
 
 # Below these keys pydantic adds the name of the chosen form, which the user never wrote.
 _UNIONS = (("swarm", "formation"), ("relay", "devices"))
@@ -22,6 +22,9 @@ _EXPECTED = {
     "int_parsing": "a whole number",
     "int_type": "a whole number",
     "string_type": "a single name",
+    "bool_parsing": "true or false",
+    "bool_type": "true or false",
+    "list_type": "a list, written as [a, b]",
     "path_type": "a file's path",
     "tuple_type": "a list, written as [a, b] or with `- ` before each item",
     "dict_type": "a section of `id: [x, y, z]` lines",
@@ -39,7 +42,7 @@ def validate_as(model: type[Model], written: dict[str, Any]) -> Model:
         return model.model_validate(written)
     except ValidationError as errors:
         error = errors.errors()[0]
-    keys = error["loc"]
+    keys = tuple(key for key in error["loc"] if key not in (IN_FILE, IN_PLACE))
     if keys[:2] in _UNIONS:
         keys = keys[:2] + keys[3:]
     if keys[-1:] == ("[key]",):
@@ -58,7 +61,8 @@ def _problem(error: ErrorDetails) -> str:
     if kind == "too_long":
         return f"this should have at most {context['max_length']:,} items. Remove the rest."
     if kind == "too_short":
-        return "this is empty. Add at least one item."
+        least = context["min_length"]
+        return f"this needs at least {least} items. Add the rest." if least > 1 else "this is empty. Add an item."
     expected = _EXPECTED.get(kind) or error["msg"].removeprefix("Input should be ")
     found = "empty" if error["input"] in (None, "") else reprlib.repr(error["input"])
     return f"this should be {expected}, but it is {found}."

@@ -7,17 +7,24 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from meshflock.core.arrays import Floats
+from meshflock.core.arrays import Bools, Floats
 from meshflock.scenario.formation import Formation
 from meshflock.scenario.keys import Keys, SettingError
+from meshflock.scenario.limits import MAX_SWEPT_CORNERS
 from meshflock.scenario.scenario import Polygon, Zones
-from meshflock.scenario.settings import Safety
 
 _ROUNDING_M = 1e-9
 
 
-def resolve_zones(safety: Safety, formation: Formation, offsets: Floats, error_m: float) -> Zones:
+def resolve_zones(drawn: Zones, formation: Formation, offsets: Floats, error_m: float) -> Zones:
     """A place that keeps to the result keeps to the user's zones at any of these offsets, and this far from there."""
+    corner_count, legs = sum(map(len, [drawn.fence or (), *drawn.no_fly])), len(offsets) - 1
+    if corner_count * legs > MAX_SWEPT_CORNERS:
+        raise SettingError(
+            ("swarm", "route"),
+            f"{legs:,} waypoints times {corner_count:,} corners of zones is over the limit of {MAX_SWEPT_CORNERS:,}. "
+            "Simplify the route or the zones.",
+        )
     places, moved = shapely.points(formation.positions[:, :2]), offsets[:, :2].any()
     cause = " somewhere on the route" * bool(moved) + f", allowing for {error_m:g} m of error" * bool(error_m)
 
@@ -29,15 +36,15 @@ def resolve_zones(safety: Safety, formation: Formation, offsets: Floats, error_m
         )
 
     fence = None
-    if safety.fence is not None:
-        area = _grown(_polygon(safety.fence, ("safety", "fence"), "fence"), -error_m)
+    if drawn.fence is not None:
+        area = _grown(_polygon(drawn.fence, ("safety", "fence"), "fence"), -error_m)
         area = area.difference(shapely.union_all(list(_sweeps(area, offsets)))) if moved else area
         area = min(shapely.get_parts(area), key=shapely.Point(formation.positions[0, :2]).distance, default=area)
         if not (inside := shapely.dwithin(area, places, _ROUNDING_M)).all():
             raise refuse(("safety", "fence"), inside.argmin(), "outside the fence", "widen the fence")
-        fence = _corners(area)
+        fence = corners_of(area)
     no_fly: list[Polygon] = []
-    for index, corners in enumerate(safety.no_fly):
+    for index, corners in enumerate(drawn.no_fly):
         keys = ("safety", "no_fly", index)
         zone = _grown(_polygon(corners, keys, "zone"), error_m)
         # One zone for each stretch: a route that rounds a zone sweeps it into a ring, whose middle is free.
@@ -45,8 +52,19 @@ def resolve_zones(safety: Safety, formation: Formation, offsets: Floats, error_m
             area = shapely.Polygon(shapely.get_exterior_ring(area))
             if (inside := shapely.contains(_grown(area, -_ROUNDING_M), places)).any():
                 raise refuse(keys, inside.argmax(), "inside a no-fly zone", "shrink the zone")
-            no_fly.append(_corners(area))
+            no_fly.append(corners_of(area))
     return Zones(fence, tuple(no_fly))
+
+
+def trespassers(zones: Zones, positions: Floats) -> tuple[Bools, Bools]:
+    """Who is outside the fence, and who is inside a no-fly zone."""
+    places = shapely.points(positions[:, :2])
+    outside, barred = np.zeros((2, len(positions)), np.bool_)
+    if zones.fence:
+        outside |= ~shapely.dwithin(shapely.Polygon(zones.fence), places, _ROUNDING_M)
+    for zone in zones.no_fly:
+        barred |= shapely.contains(_grown(shapely.Polygon(zone), -_ROUNDING_M), places)
+    return outside, barred
 
 
 def _polygon(corners: Sequence[tuple[float, float]], keys: Keys, noun: str) -> shapely.Polygon:
@@ -71,5 +89,5 @@ def _sweeps(area: BaseGeometry, offsets: Floats) -> Iterator[BaseGeometry]:
             yield shapely.union_all(np.asarray(hulls)[shapely.area(hulls) > 0])
 
 
-def _corners(area: BaseGeometry) -> Polygon:
+def corners_of(area: BaseGeometry) -> Polygon:
     return tuple((x, y) for x, y in shapely.get_coordinates(area)[:-1].tolist())

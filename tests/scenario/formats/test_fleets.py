@@ -1,6 +1,7 @@
 import pytest
 
 from meshflock.core.errors import InputError
+from meshflock.scenario.check import check
 from meshflock.scenario.load import load_scenario
 from meshflock.scenario.readers import read_formation
 
@@ -11,9 +12,11 @@ from meshflock.scenario.readers import read_formation
         "crazyflies:\n- {id: 007, initialPosition: [1, 2, 0]}\n- {id: no, initialPosition: [1e1, -.5, 0]}",
         "robots:\n  007: {initial_position: [1, 2, 0]}\n  spare: {enabled: False}\n"
         "  no: {enabled: yes, initial_position: [10, -0.5, 0]}\nrobot_types: {cf21: {}}",
+        "drones:\n- {model_name: 007, xyz: [1, 2, 0], payload: [{model_name: gps}]}\n"
+        "- {model_name: no, xyz: [10, -0.5, 0]}\nobjects: [{model_name: gate}]",
     ],
 )
-def test_both_versions_give_the_enabled_vehicles_with_ids_as_typed(write, text):
+def test_each_format_gives_the_enabled_vehicles_with_ids_as_typed(write, text):
     formation = read_formation(write("c.YML", text))
     assert formation.ids == ("007", "no")
     assert formation.positions.tolist() == [[1, 2, 0], [10, -0.5, 0]]
@@ -22,12 +25,14 @@ def test_both_versions_give_the_enabled_vehicles_with_ids_as_typed(write, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("drones: []", "no `crazyflies:` or `robots:`"),
+        ("uavs: []", "no `crazyflies:`, `robots:` or `drones:`"),
         ("crazyflies:", "line 1, crazyflies: this should be a list"),
         ("crazyflies: [3]", r"crazyflies\[0\]: this is not a vehicle"),
         ("crazyflies:\n- initialPosition: [0, 0, 0]", r"line 2, crazyflies\[0\].id: .* no id"),
         ("crazyflies:\n- id: 1\n  initialPosition: [0, 0]", r"line 3, crazyflies\[0\].initialPosition: three"),
         ("crazyflies:\n" + "- {id: 1, initialPosition: [0, 0, 0]}\n" * 2, "line 3, .* repeated .first at line 2"),
+        ("drones: [{xyz: [0, 0, 0]}]", r"drones\[0\].model_name: .* no id"),
+        ("drones: [{model_name: a}]\norigin: {latitude: 4}", "line 2, origin: this needs a latitude, a longitude"),
         ("robots: [a]", "robots: this should name the vehicles"),
         ("robots:\n  a: {enabled: false}", "no vehicle is enabled"),
         ("robots:\n  a: {enabled: maybe}", "line 2, robots.a.enabled: .* neither true nor false"),
@@ -48,3 +53,20 @@ def test_crazyswarms_own_grid_takes_off_at_its_own_spacing(write, sample):
 
 def test_crazyswarm_2s_own_file_has_one_enabled_vehicle(sample):
     assert read_formation(sample("crazyswarm2_crazyflies.yaml")).ids == ("cf231",)
+
+
+def test_a_disabled_vehicle_is_named(write):
+    checked = check(write("c.yaml", "robots:\n  a: {initial_position: [0, 0, 0]}\n  b: {enabled: no}"))
+    assert checked.warnings[0].endswith("line 3, robots.b: b is disabled, and is left out.")
+
+
+def test_an_aerostack_world_in_json_gives_its_origin(write):
+    world = '{"origin": {"latitude": 40.5, "longitude": -3.5, "altitude": 100}, "drones": [{"model_name": "a"}]}'
+    checked = check(write("world.json", world))
+    assert (checked.origin, checked.formation.positions.tolist()) == ((40.5, -3.5, 100), [[0, 0, 0]])
+
+
+def test_aerostacks_own_world_has_three_drones_and_no_sensors(sample):
+    result = check(sample("aerostack2_world_swarm.yaml")).as_json()
+    assert result["positions"] == {"drone0": [-2, 0, 0.2], "drone1": [2, 0, 0.2], "drone2": [0, 0, 0.2]}
+    assert list(result["origin"].values()) == [40.337494, -3.883197, 100]

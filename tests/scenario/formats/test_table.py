@@ -26,6 +26,11 @@ quick = settings(max_examples=100, derandomize=True, deadline=None, suppress_hea
         'Z [m],Note,X (m),UAV,"Y\n(metres)",ID,x_error\n30,"a, b",1.5,,-2,007,9\n31,,1250,,0.25,no\n',
         "# id, x_m, y_m, z_m\n 007 , +1.5 ,\N{MINUS SIGN}2, 3e1,\nno, 1250., .25, 31,\n",
         "id,x,y,z\n,(m),(m),(m)\n007,1.5,-2,30\nno,1250,0.25,31\n",
+        "id,x,y,z\n,-,-,-\n007,1.5,-2,30\nno,1250,0.25,31\n",
+        "id,x,y,z\nunit,km,[cm],\n007,0.0015,-200,30\nno,1.25,25,31\n",
+        "Drone ID,East [mm],PosY,Height (m AGL),name\n007,1500,-2,30,a\nno,1250000,0.25,31 m,b\n",
+        "ID,Position,,\n,X,Y,Z\n007,1.5,-2,30\nno,1250,0.25,31\n",
+        "id,lat,lon,x,y,z (ft),z,height\n007,1,1,1.5,-2,9,30,9\nno,2,2,1250,0.25,9,31,9\n",
     ],
 )
 def test_a_table_as_people_save_it_reads_like_a_clean_one(write, text):
@@ -40,7 +45,7 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(write, text):
         ("", "line 1: the header lacks id, x, y, z"),
         ("Title\nid;x;y\n1;2;3", "line 2: the header lacks z"),
         ("id,x,y,z\n", "lists no positions"),
-        ("id,x,y,z (ft)\n1,0,0,0", r"line 1, column z \(ft\): .* metres"),
+        ("id,x,y,z (yd)\n1,0,0,0", r"line 1, column z \(yd\): .* metres, feet"),
         ("id,x,X (m),y,z\n1,0,0,0,0", "columns 2 and 3 could both be x"),
         ("id,x,y,z\n1,0,0,0\n\n1,9,9,9", r"line 4, column id: the id '1' is repeated \(first at line 2"),
         ("id,x,y,z\n,0,0,0", "line 2, column id: the id is empty"),
@@ -57,6 +62,23 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(write, text):
         ("id;x;y;z\n1;1.250;0;2", "line 2, column x: .* Write 1,250 or 1250"),
         ("id\tx\ty\tz\n1\t1,250\t0\t2", "line 2, column x: .* Write 1.250 or 1250"),
         ("id,x,y,z\n1,1,1,1\n2,9,9,9\nTotal,10,10,10", "line 4, column id: 'Total' looks like a summary"),
+        ("id,x (in),y,z\n1,0,0,0", r"column x \(in\): this is not plain x"),
+        ("id,x (north),y (east),z\n1,0,0,0", r"column x \(north\): this is not plain x"),
+        ("id,x,y,z (m)\n,m,m,ft\n1,0,0,0", r"line 2, column z \(m\): this is not plain z"),
+        ("id,x,y,z\n,m,m,yards\n1,0,0,0", "line 2, column z: this is not plain z"),
+        ("id,x,y,z (m)\n1,0,0,9 ft", "line 2, .* in ft, but its column is in m"),
+        ("id,x,y,z\n1,-,-,-\n2,0,0,0", "line 2, column x: '-' is not a number"),
+        ("All in feet\nid,x,y,z\n1,0,0,0", "line 1: this speaks of feet"),
+        ("id,x,y,alt AMSL\n1,0,0,500", "not above sea level"),
+        ("X,Y,Z,id\n8.5456,47.3977,30,a\n8.5466,47.3977,30,b", "line 1: .* look like degrees"),
+        ("id,lat,lon\n1,47,8", "line 1: the header lacks z"),
+        ("id,lat,lon (W),height\n1,47,8,0", "this is not plain lon in degrees"),
+        ("id,lat,lon,height (HAE)\n1,47,8,0", "this is not plain z"),
+        ("id,lat,lon,height\n1,8 E,47 N,0", "line 2, column lat: '8 E' is not degrees N or S"),
+        ("id,lat,lon,height\n1,-8 S,47,0", "line 2, column lat: '-8 S' is not degrees"),
+        ("id,lat,lon,height\n1,8°61',47,0", "line 2, column lat: .* is not degrees"),
+        ("id,lat,lon,height\n1,-118.4,33.8,0", "line 2: latitude -118.4 .* not on Earth"),
+        ("id,lat,lon,height\n1,47,8,0\n2,8,47,0", "line 3: this is 5,.* km from the origin"),
         pytest.param("\n" * 100_001, "more than 100,000 lines", id="long"),
         pytest.param("id,x,y,z" + ",a" * 50_000, "over 100,000 characters", id="wide"),
         ("id,x,y,z\né,0,0,0".encode("cp1252"), "not UTF-8"),
@@ -65,6 +87,27 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(write, text):
 def test_a_wrong_or_ambiguous_table_is_refused_with_the_place(write, text, message):
     with pytest.raises(InputError, match=rf"f\.csv.*{message}"):
         read_formation(write("f.csv", text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,lat,lon,height\na,-33.75,-70.5,30.48\nb,-33.7525,-70.505,60.96",
+        "Name;Longitude (°);Latitude (deg);Alt (ft AGL)\na;-70,5;-33,75;100\nb;-70,505;-33,7525;200",
+        "UAV,GPS lat,lng,relative_alt\na,33.75 S,W70.5,30.48\nb,33.7525°S,70.505° w,60.96",
+        "id,lat,long,z\n,deg,deg,ft\na,33°45'S,-70 30 00,100\nb,33°45'09\"S,70° 30.3' W,200",
+    ],
+)
+def test_degrees_become_metres_from_the_ground_beneath_the_first_row(write, text):
+    formation = read_formation(write("f.csv", text))
+    assert formation.ids == ("a", "b")
+    # There a degree is 92,654 m to the east and 110,918 m to the north.
+    assert formation.positions.ravel() == pytest.approx([0, 0, 30.48, -463.26, -277.31, 60.96], abs=0.02)
+
+
+def test_an_id_is_found_however_its_accent_is_stored(write):
+    formation = read_formation(write("f.csv", "id,x,y,z\ne\u0301,0,0,0"))
+    assert (formation.ids, formation.rows(["\u00e9"]).tolist()) == (("e\u0301",), [0])
 
 
 def test_the_limit_on_rows_is_exact(write):

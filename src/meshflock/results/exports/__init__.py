@@ -1,0 +1,1 @@
+"""What was flown or planned, in the formats of other programs."""
