@@ -100,6 +100,10 @@ def test_the_origin_is_one_whichever_key_gives_it(load):
         load(f"{SWARM}origin: {place}\npx4: {{origin: {place.replace('47', '46')}}}")
 
 
+def test_an_override_with_no_value_clears_a_key(load):
+    assert load(SWARM + "safety: {ceiling_m: 50}", overrides=["safety.ceiling_m=null"]).ceiling_m == 120
+
+
 def test_empty_sections_read_as_absent(load):
     empty = load(SWARM + "radio:\ndisseminate:\n  files:\nheal:\ndamage:\nsafety:\nrelay:\n")
     assert plain(empty) == plain(load(SWARM))

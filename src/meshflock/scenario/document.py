@@ -10,7 +10,7 @@ from meshflock.scenario.disk import read_text
 from meshflock.scenario.keys import Keys, key_path
 from meshflock.scenario.limits import MAX_DEPTH, MAX_YAML_VALUES
 
-_NULLS = {"", "~", "null", "Null", "NULL"}
+NULLS = {"", "~", "null", "Null", "NULL"}
 
 
 class Document:
@@ -81,7 +81,7 @@ class Document:
                 value.append(self._value(item, (*keys, len(value))))
         else:
             in_list = bool(keys) and isinstance(keys[-1], int)
-            value = None if event.value in _NULLS and not event.style and not in_list else event.value
+            value = None if event.value in NULLS and not event.style and not in_list else event.value
         if event.anchor:
             self._anchors[event.anchor] = value, self._values - before
         return value

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from meshflock.core.errors import InputError
+from meshflock.scenario.document import NULLS
 from meshflock.scenario.keys import Keys, parse_keys
 
 
@@ -15,7 +16,10 @@ def overridden(written: dict[str, Any], overrides: Sequence[str]) -> tuple[dict[
         if not (equals and (keys := parse_keys(path))):
             raise InputError(f"--set {override!r} is not KEY=VALUE. Write it like radio.loss=0.3.")
         try:
-            written, sources[keys] = with_value(written, keys, value.strip()), override
+            written, sources[keys] = (
+                with_value(written, keys, None if value.strip() in NULLS else value.strip()),
+                override,
+            )
         except InputError as error:
             raise InputError(f"--set {override!r} {error}") from None
     return written, sources

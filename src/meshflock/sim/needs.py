@@ -5,18 +5,26 @@ from pathlib import Path
 
 from meshflock.core.errors import InputError
 from meshflock.core.extras import require_training
-from meshflock.scenario.disk import read_text
+from meshflock.scenario.disk import readable_size
+from meshflock.scenario.disseminate_settings import Disseminate
+from meshflock.scenario.limits import MAX_TEXT_BYTES
 from meshflock.scenario.scenario import Scenario
 from meshflock.scenario.settings import Heal
 
 
 def require_needs(scenario: Scenario) -> None:
-    """Raise InputError, with the command that cures it, if the planner or the task needs PyTorch and it is missing."""
+    """Raise InputError, with the cure, if weights do not suit their method, or PyTorch is needed and missing."""
     settings = scenario.settings
-    if settings.heal.method != Heal().method:
-        from meshflock.agents.legs import learned_planner  # Slow to import, and the default needs nothing.
+    spreading, healing = settings.disseminate, settings.heal
+    # These are slow to import, and the default methods need nothing.
+    if spreading.weights or spreading.method != Disseminate().method:
+        from meshflock.dissemination.methods import maker_named
 
-        if planner := learned_planner(settings.heal.method):
+        maker_named(spreading.method, spreading.weights)
+    if healing.weights or healing.method != Heal().method:
+        from meshflock.agents.legs import learned_planner
+
+        if planner := learned_planner(healing.method, healing.weights):
             planner.require_adaptation()
     if (task := settings.relay and settings.relay.task) and _imported(task) & {"torch", "torch_task"}:
         require_training(f"the task {task}")
@@ -24,8 +32,9 @@ def require_needs(scenario: Scenario) -> None:
 
 def _imported(path: Path) -> set[str]:
     """Every part of every name that the file imports at its top level."""
+    readable_size(path, MAX_TEXT_BYTES)
     try:
-        statements = ast.parse(read_text(path)).body
+        statements = ast.parse(path.read_bytes(), path).body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise InputError(f"{path} is not valid Python: {error}. Mend the file.") from None
     names = [each.module or "" for each in statements if isinstance(each, ast.ImportFrom)]

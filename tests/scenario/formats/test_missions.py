@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import shapely
-from hypothesis import HealthCheck, settings
 
 from meshflock.core.errors import InputError
 from meshflock.scenario.check import check
