@@ -53,7 +53,10 @@ class Checkpoint:
             return {key[len(prefix) :]: torch.tensor(value) for key, value in arrays.items() if key.startswith(prefix)}
 
         for name, network in self._networks.items():
-            network.load_state_dict(under(f"{name}/"))
+            try:
+                network.load_state_dict(under(f"{name}/"))
+            except RuntimeError:
+                raise InputError(f"{self._path} is of a network with other layers. Give another --out.") from None
         for name, optimiser in self._optimisers.items():
             state: dict[int, dict[str, torch.Tensor]] = {}
             for key, value in under(f"optimiser/{name}/").items():
