@@ -9,6 +9,7 @@ import typer
 from meshflock.cli.apps import app, bench, train
 from meshflock.cli.common import AsJson, FormationFile, Out, Overwrite, Range, Seed, finish, new_folder, split_ids
 from meshflock.cli.plugin_options import Parameters, Weights, by_name
+from meshflock.cli.workers import Address, TrainingWorkers
 from meshflock.core.errors import InputError
 from meshflock.core.extras import require_training
 from meshflock.core.wording import counted
@@ -84,6 +85,8 @@ def train_dissemination(
     start: Annotated[Path | None, typer.Option(metavar="FILE", help="A policy.safetensors to go on from.")] = None,
     step: Annotated[float, typer.Option(metavar="X", min=0, max=1, help="PPO's first step size.")] = Settings.step,
     device: Annotated[Literal["cpu", "cuda"], typer.Option(help="Where the networks learn.")] = "cpu",
+    workers: TrainingWorkers = None,
+    address: Address = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -93,6 +96,7 @@ def train_dissemination(
         raise InputError("--field and --addresses shape the graph network. Leave them out, or leave --network out.")
     from meshflock.cli.studies import progress_bars
     from meshflock.conformance.api import check
+    from meshflock.core.workers.choice import workers_if_asked
     from meshflock.training.dissemination import run
 
     if network:
@@ -101,8 +105,8 @@ def train_dissemination(
     settings = Settings(
         imitation_rounds, ppo_rounds, episodes, field, width, addresses, varied, teacher, start, step, seed, network
     )
-    with progress_bars() as progress:
-        last = run.train(settings, out, device, progress)
+    with workers_if_asked(workers, address) as pool, progress_bars() as progress:
+        last = run.train(settings, out, device, progress, pool)
     model = (out / run.POLICY).with_suffix(".onnx").resolve()
     method = network or ("gnn-paper" if addresses else "gnn")
     lines = [

@@ -7,6 +7,7 @@ import typer
 
 from meshflock.cli.apps import bench, train
 from meshflock.cli.common import AsJson, Out, Overwrite, Seed, finish, new_folder
+from meshflock.cli.workers import Address, TrainingWorkers
 from meshflock.core.extras import require_training
 
 
@@ -16,6 +17,11 @@ def train_healing(
         int, typer.Option(metavar="N", min=1, help="Episodes on all sizes. Each band then gets 6% as many.")
     ] = 30_000,
     device: Annotated[str, typer.Option(metavar="NAME", help="PyTorch's device: cpu, cuda or cuda:1, say.")] = "cpu",
+    batch: Annotated[
+        int, typer.Option(metavar="N", min=1, max=4096, help="Pairs of scenarios an episode, which workers share.")
+    ] = 1,
+    workers: TrainingWorkers = None,
+    address: Address = None,
     seed: Seed = 0,
     out: Out = None,
     as_json: AsJson = False,
@@ -24,12 +30,13 @@ def train_healing(
     require_training("training AdDiff-GT", "torch_geometric", "onnxscript", "tensorboard")
     from meshflock.cli.studies import progress_bars
     from meshflock.core.folders import claimed
+    from meshflock.core.workers.choice import workers_if_asked
     from meshflock.training.healing import meta
 
     folder: Path = (out or new_folder("train-healing")).resolve()
-    with claimed(folder), progress_bars() as progress:
+    with workers_if_asked(workers, address) as pool, claimed(folder), progress_bars() as progress:
         typer.echo(f"Training in {folder}. For the curves, run: tensorboard --logdir {folder}", err=True)
-        meta.train(folder, episodes, seed, device, progress)
+        meta.train(folder, episodes, seed, device, progress, batch, pool)
     finish(as_json, {"library": str(folder)}, [f"To fly it, set heal.method to addiff-gt and heal.weights to {folder}"])
 
 

@@ -1,12 +1,14 @@
 """The value network's work on one rollout."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from meshflock.core.arrays import Floats, Ints
 from meshflock.core.graph import spanning_tree
-from meshflock.dissemination.episodes import Episodes
+from meshflock.dissemination.episodes import Case
 from meshflock.dissemination.observation import SHARE_HELD
 from meshflock.training.dissemination.network import GraphValue
 from meshflock.training.dissemination.rewards import advantages
@@ -16,19 +18,19 @@ _TYPICAL_COST = 0.3
 
 
 class Appraisal:
-    def __init__(self, critic: GraphValue, episodes: Episodes, rollout: Rollout) -> None:
-        trees, lengths = zip(*(spanning_tree(case.positions) for case in episodes.cases), strict=True)
-        ranges = (np.array(lengths) / episodes.ranges_m[:, :1]).astype(np.float32)
+    def __init__(self, critic: GraphValue, cases: Sequence[Case], rollout: Rollout) -> None:
+        trees, lengths = zip(*(spanning_tree(case.positions) for case in cases), strict=True)
+        ranges = (np.array(lengths) / [[case.range_m] for case in cases]).astype(np.float32)
         self._critic, self._rollout, self._trees = critic, rollout, (np.array(trees), ranges)
         self._device = next(critic.parameters()).device
         moments = np.arange(len(rollout.episode))
         with torch.no_grad():
-            parts = np.array_split(moments, 1 + len(moments) * episodes.uavs // 4096)
+            parts = np.array_split(moments, 1 + len(moments) * rollout.states.shape[1] // 4096)
             values = torch.cat([self._values(part) for part in parts]).cpu().numpy().astype(np.float64)
         self.advantages: Floats = np.empty(len(moments))
         for episode in np.unique(rollout.episode):
             its = np.flatnonzero(rollout.episode == episode)
-            last = values[its[-1]] if episodes.running[episode] else 0.0
+            last = values[its[-1]] if rollout.cut_off[episode] else 0.0
             self.advantages[its] = advantages(rollout.rewards[its], values[its], last)
         self._returns = values + self.advantages
         self.explained = float(1 - self.advantages.var() / (self._returns.var() + 1e-12))

@@ -1,18 +1,25 @@
 """Flies a batch of episodes with the policy in training, and keeps what each learner needs of them."""
 
+import itertools
 from collections.abc import Sequence
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from meshflock.core.arrays import Bools, Floats, Ints, Singles
+from meshflock.core.workers.seam import Workers, mapped
 from meshflock.dissemination.episodes import Episodes
-from meshflock.dissemination.gnn import Learned
+from meshflock.dissemination.gnn import Learned, exported
 from meshflock.dissemination.local import SILENT
 from meshflock.dissemination.observation import Graphs, observe
+from meshflock.training.dissemination.curriculum import Batch
 from meshflock.training.dissemination.rewards import MOST_SLOTS, rewards
 from meshflock.training.dissemination.teacher import Teacher
+
+_EPISODES_A_TASK = 48
+_opened = lru_cache(1)(exported)
 
 
 class Decisions(NamedTuple):
@@ -52,12 +59,24 @@ class Decisions(NamedTuple):
 
 
 class Rollout(NamedTuple):
-    """The rest have an entry for each step of each episode, in order of time."""
+    """The last two have an entry for each episode, and the three before one for each of its steps, in order of time."""
 
     decisions: Decisions
     episode: Ints
     states: Singles
     rewards: Floats
+    phases: Ints
+    cut_off: Bools
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rollout"]) -> "Rollout":
+        renumbered, episodes, moments = [], 0, 0
+        for part in parts:
+            decisions = part.decisions._replace(moment=part.decisions.moment + moments)
+            renumbered.append(part._replace(decisions=decisions, episode=part.episode + episodes))
+            episodes, moments = episodes + len(part.phases), moments + len(part.episode)
+        decided, *rest = zip(*renumbered, strict=True)
+        return cls(Decisions.joined(decided), *map(np.concatenate, rest))
 
 
 def _receivers(graphs: Graphs, logits: Singles, addressees: Ints) -> tuple[Ints, Floats]:
@@ -108,4 +127,21 @@ def roll_out(episodes: Episodes, policy: Learned, advised: bool) -> Rollout:
         paid = rewards(before, episodes.total, uavs * episodes.packets)
         steps.append((running, states, paid[running]))
         moments += len(running)
-    return Rollout(Decisions.joined(decisions), *map(np.concatenate, zip(*steps, strict=True)))
+    episode, states, paid = map(np.concatenate, zip(*steps, strict=True))
+    return Rollout(Decisions.joined(decisions), episode, states, paid, episodes.phases, episodes.running)
+
+
+def fly(
+    batches: Sequence[Batch], model: bytes, addresses: bool, advised: bool, workers: Workers | None
+) -> list[Rollout]:
+    """A rollout of each batch with this ONNX model. Batches are cut up the same way whoever flies them."""
+    pieces = [
+        [each._replace(cases=each.cases[k : k + _EPISODES_A_TASK]) for k in range(0, len(each.cases), _EPISODES_A_TASK)]
+        for each in batches
+    ]
+    flown = iter(mapped(workers, partial(_flown, model, addresses, advised), itertools.chain(*pieces)))
+    return [Rollout.joined(list(itertools.islice(flown, len(some)))) for some in pieces]
+
+
+def _flown(model: bytes, addresses: bool, advised: bool, batch: Batch) -> Rollout:
+    return roll_out(Episodes(*batch), Learned(_opened(model), addresses), advised)

@@ -9,6 +9,7 @@ from torch.utils.tensorboard import SummaryWriter
 from meshflock.core.errors import InputError
 from meshflock.core.folders import claimed
 from meshflock.core.progress import Progress, silent
+from meshflock.core.workers.seam import Workers
 from meshflock.training.checkpoints import Checkpoint
 from meshflock.training.dissemination.export import write_policy
 from meshflock.training.dissemination.settings import Settings
@@ -17,11 +18,13 @@ from meshflock.training.dissemination.trainer import Curves, Trainer
 POLICY, IMITATED, CHECKPOINT, CURVES = "policy.safetensors", "imitated.safetensors", "checkpoint.safetensors", "curves"
 
 
-def train(settings: Settings, out: Path, device: str = "cpu", progress: Progress = silent) -> Curves:
+def train(
+    settings: Settings, out: Path, device: str = "cpu", progress: Progress = silent, workers: Workers | None = None
+) -> Curves:
     """Resumes the run that `out` holds, if any. Returns the last round's figures."""
     if device == "cuda" and not torch.cuda.is_available():
         raise InputError("PyTorch finds no CUDA device. Use --device cpu.")
-    trainer, rounds = Trainer(settings, device), settings.imitation_rounds + settings.ppo_rounds
+    trainer, rounds = Trainer(settings, device, workers), settings.imitation_rounds + settings.ppo_rounds
     fixed = {name: str(value) if isinstance(value, Path) else value for name, value in vars(settings).items()}
     with claimed(out):
         checkpoint = Checkpoint(out / CHECKPOINT, fixed, trainer.networks, trainer.optimisers)

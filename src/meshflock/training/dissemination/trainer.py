@@ -9,14 +9,14 @@ from scipy.special import expit
 from meshflock.core.arrays import Floats
 from meshflock.core.draws import mix, stream
 from meshflock.core.errors import InputError
-from meshflock.dissemination.episodes import Episodes
+from meshflock.core.workers.seam import Workers
 from meshflock.dissemination.observation import OPENING, OWN_TURN
 from meshflock.training.dissemination.critic import Appraisal
 from meshflock.training.dissemination.curriculum import round_of
-from meshflock.training.dissemination.export import as_policy, read_policy
+from meshflock.training.dissemination.export import as_onnx, read_policy
 from meshflock.training.dissemination.losses import imitation_loss, ppo_loss
 from meshflock.training.dissemination.network import SHARPNESS, Actor, GraphValue, new_actor
-from meshflock.training.dissemination.rollouts import Decisions, Rollout, roll_out
+from meshflock.training.dissemination.rollouts import Decisions, Rollout, fly
 from meshflock.training.dissemination.settings import Settings
 
 Curves = dict[str, float]
@@ -39,14 +39,15 @@ def _descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor, step: float) 
 class Trainer:
     """A round depends only on the weights, the settings and its number, so a resumed run equals an unbroken one."""
 
-    def __init__(self, settings: Settings, device: str = "cpu") -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, device: str = "cpu", workers: Workers | None = None) -> None:
+        """The workers fly the episodes, with the same result as without."""
+        self._settings, self._workers = settings, workers
         torch.manual_seed(settings.seed)
         self.actor: Actor = new_actor(settings).to(device)
         if settings.start:
             self._go_on_from(read_policy(settings.start))
         self._critic = GraphValue(settings.width).to(device)
-        self._mentor = as_policy(read_policy(settings.teacher)) if settings.teacher else None
+        self._mentor = read_policy(settings.teacher) if settings.teacher else None
         self.networks: dict[str, torch.nn.Module] = {"actor": self.actor, "critic": self._critic}
         learners = {"imitation": self.actor, "ppo": self.actor, "critic": self._critic}
         self.optimisers = {name: torch.optim.Adam(each.parameters(), fused=True) for name, each in learners.items()}
@@ -56,27 +57,27 @@ class Trainer:
         settings = self._settings
         draws = np.random.default_rng(mix(stream(settings.seed, "training"), number))
         imitating = number < settings.imitation_rounds
-        policy = self._mentor if imitating and self._mentor else as_policy(self.actor)
+        policy = self._mentor if imitating and self._mentor else self.actor
         batches = list(round_of(draws, settings.episodes, settings.varied))
         advised = imitating and (settings.addresses or not self._mentor)
-        rollouts = [roll_out(each, policy, advised) for each in batches]
-        appraisals = [Appraisal(self._critic, *pair) for pair in zip(batches, rollouts, strict=True)]
+        rollouts = fly(batches, as_onnx(policy), policy.addresses, advised, self._workers)
+        appraisals = [Appraisal(self._critic, each.cases, flown) for each, flown in zip(batches, rollouts, strict=True)]
         decisions = Decisions.joined([each.decisions for each in rollouts])
         if imitating:
             learned = self._imitate(decisions, draws, _IMITATION_STEP * (1 - number / settings.imitation_rounds))
         else:
             done = number - settings.imitation_rounds
             share = min((done + 1) / _WARM_UP_ROUNDS, 1 - done / settings.ppo_rounds)
-            credit = np.concatenate(list(_credit(batches, rollouts, appraisals)))
+            credit = np.concatenate(list(_credit(rollouts, appraisals)))
             learned = self._improve(decisions, credit, draws, settings.step * share)
         for _ in range(1 + int(_APPRAISED_SHARE * len(decisions.own) / _CRITIC_BATCH)):
             losses = [each.loss(draws, _CRITIC_BATCH // len(appraisals)) for each in appraisals]
             _descend(self.optimisers["critic"], torch.stack(losses).mean(), _CRITIC_STEP)
-        first, finished = batches[0], ~batches[0].running
+        first, finished = rollouts[0], ~rollouts[0].cut_off
         return learned | {
-            "reward": float(rollouts[0].rewards.sum() / len(finished)),
+            "reward": float(first.rewards.sum() / len(finished)),
             "slots": float(np.ceil(first.phases[finished] / 2).mean()) if finished.any() else np.nan,
-            "cut_off": float(np.concatenate([each.running for each in batches]).mean()),
+            "cut_off": float(np.concatenate([each.cut_off for each in rollouts]).mean()),
             "explained_variance": appraisals[0].explained,
             "advantage_spread": float(appraisals[0].advantages.std()),
             "sending": float(decisions.sent.mean()),
@@ -117,11 +118,9 @@ class Trainer:
         return {name: float(np.mean([each[name] for each in moves])) for name in moves[0]}
 
 
-def _credit(
-    batches: Sequence[Episodes], rollouts: Sequence[Rollout], appraisals: Sequence[Appraisal]
-) -> Iterator[Floats]:
+def _credit(rollouts: Sequence[Rollout], appraisals: Sequence[Appraisal]) -> Iterator[Floats]:
     """Each decision's standardised advantage. In a large swarm it is mostly the others' doing, and counts for less."""
-    for episodes, rollout, appraisal in zip(batches, rollouts, appraisals, strict=True):
+    for rollout, appraisal in zip(rollouts, appraisals, strict=True):
         advantages = appraisal.advantages - appraisal.advantages.mean()
-        weight = min(20 / episodes.uavs, 1.0) / (advantages.std() + 1e-9)
+        weight = min(20 / rollout.states.shape[1], 1.0) / (advantages.std() + 1e-9)
         yield weight * advantages[rollout.decisions.moment]

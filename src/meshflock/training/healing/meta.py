@@ -9,8 +9,10 @@ import torch
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
+from meshflock.core.arrays import Singles
 from meshflock.core.errors import InputError
 from meshflock.core.progress import Progress, silent
+from meshflock.core.workers.seam import Workers, mapped
 from meshflock.healing.addiff.graph import hybrid_graph
 from meshflock.healing.addiff.library import write_library
 from meshflock.healing.addiff.loss import TERMS, Emphasis, loss, widest_excess_m
@@ -29,11 +31,24 @@ SHARED_RATE, BAND_RATE, INNER_RATE = 3e-3, 6e-4, 3e-3
 WARM_UP, SAVE_EVERY = 100, 250
 LONGEST_GRADIENT = 0.3
 CUSHION, HASTE, THRIFT = 0.04, 1.5, 0.02
-RECENT, USES = 256, 2  # an episode draws among the latest scenarios, each of which serves so many episodes
+RECENT, USES = 256, 2  # a pair is drawn among the latest scenarios, each of which serves so many pairs
 
 
-def train(out: Path, episodes: int, seed: int = 0, device: str = "cpu", progress: Progress = silent) -> None:
-    """Write a library to `out`, resuming from its checkpoint. `episodes` are those of the shared stage."""
+def train(
+    out: Path,
+    episodes: int,
+    seed: int = 0,
+    device: str = "cpu",
+    progress: Progress = silent,
+    batch: int = 1,
+    workers: Workers | None = None,
+) -> None:
+    """Write a library to `out`, resuming from its checkpoint. `episodes` are those of the shared stage.
+
+    An episode averages over `batch` pairs of scenarios. The workers share those, with the same result as without.
+    """
+    if workers and (batch == 1 or device != "cpu"):
+        raise InputError("workers share an episode's batch on their CPUs. Give --batch 16, say, and no other device.")
     try:
         torch.zeros(1).to(device).item()
     except (RuntimeError, AssertionError, ImportError):
@@ -42,7 +57,7 @@ def train(out: Path, episodes: int, seed: int = 0, device: str = "cpu", progress
     state = torch.nn.ParameterDict({"weights": untrained.clone(), "starts": untrained.repeat(1 + len(BANDS), 1)})
     weights, starts = state.to(device)["weights"], state["starts"].detach()
     optimiser = torch.optim.Adam([weights], fused=True)
-    settings = {"episodes": episodes, "seed": seed}
+    settings = {"episodes": episodes, "seed": seed, "batch": batch if batch > 1 else None}
     checkpoint = Checkpoint(out / CHECKPOINT, settings, {"library": state}, {"meta": optimiser})
     done = (checkpoint.resume() or {"done": 0})["done"]
 
@@ -51,19 +66,24 @@ def train(out: Path, episodes: int, seed: int = 0, device: str = "cpu", progress
     with one_thread(), SummaryWriter(out / "tensorboard", purge_step=done + 1) as log:
         for stage, ((fewest, most), length) in enumerate(zip(stages, lengths, strict=True)):
             name = f"{fewest} to {most} survivors" if stage else "all sizes"
-            tasks, before, figures = _Tasks(fewest, most, seed, device), sum(lengths[:stage]), []
+            gradient_of = functools.partial(_meta_gradient, fewest, most, seed, device)
+            before, figures = sum(lengths[:stage]), []
             for episode in range(done - before, length):
                 if episode == 0:
                     weights.data.copy_(starts[0])
                 share = min((episode + 1) / WARM_UP, 1.0 - episode / length)
                 optimiser.param_groups[0]["lr"] = share * (BAND_RATE if stage else SHARED_RATE)
-                weights.grad, measured = tasks.meta_gradient(weights.detach(), episode)
+                pairs = range(episode * batch, (episode + 1) * batch)
+                gradients, measured = zip(
+                    *mapped(workers, functools.partial(gradient_of, weights.numpy(force=True)), pairs), strict=True
+                )
+                weights.grad = torch.as_tensor(np.mean(gradients, axis=0), device=device)
                 optimiser.step()
-                figures.append(list(measured.values()))
+                figures += [list(each.values()) for each in measured]
                 done += 1
                 if done % SAVE_EVERY == 0 or episode + 1 == length:
                     starts[stage] = weights.detach()
-                    for tag, value in zip(measured, np.mean(figures, axis=0), strict=True):
+                    for tag, value in zip(measured[0], np.mean(figures, axis=0), strict=True):
                         log.add_scalar(f"{name}/{tag}", value, done)
                     figures.clear()
                     checkpoint.save({"done": done})
@@ -71,8 +91,15 @@ def train(out: Path, episodes: int, seed: int = 0, device: str = "cpu", progress
     write_library(out, exported_network(), BANDS, starts[1:].cpu().numpy(), untrained.numpy())
 
 
+def _meta_gradient(
+    fewest: int, most: int, seed: int, device: str, weights: Singles, pair: int
+) -> tuple[Singles, dict[str, float]]:
+    gradient, figures = _tasks(fewest, most, seed, device).meta_gradient(torch.tensor(weights, device=device), pair)
+    return gradient.numpy(force=True), figures
+
+
 class _Tasks:
-    """The episodes of one stage."""
+    """The pairs of scenarios of one stage."""
 
     def __init__(self, fewest: int, most: int, seed: int, device: str) -> None:
         @functools.lru_cache(2 * RECENT)
@@ -82,10 +109,10 @@ class _Tasks:
 
         self._prepared, self._seed, self._network = prepared, seed, Network()
 
-    def meta_gradient(self, weights: Tensor, episode: int) -> tuple[Tensor, dict[str, float]]:
+    def meta_gradient(self, weights: Tensor, pair: int) -> tuple[Tensor, dict[str, float]]:
         """Adapt on a support scenario, then add the gradient there on a query scenario. Also the query's figures."""
-        drawn = np.random.default_rng([self._seed, episode]).choice(RECENT, 2, replace=False)
-        support, query = (self._prepared(2 * episode // USES + int(offset)) for offset in drawn)
+        drawn = np.random.default_rng([self._seed, pair]).choice(RECENT, 2, replace=False)
+        support, query = (self._prepared(2 * pair // USES + int(offset)) for offset in drawn)
         first, _ = self._gradient(weights, *support)
         second, figures = self._gradient(weights - INNER_RATE * first, *query)
         return first + second, figures
@@ -101,3 +128,6 @@ class _Tasks:
         figures["connected"] = float(widest_excess_m(survivors, legs, tree, 0.0) == 0.0)
         figures["flight over bound"] = 2.0 * np.linalg.norm(legs, axis=1).max() / gap_m
         return gradient * (LONGEST_GRADIENT / gradient.norm().clamp(min=LONGEST_GRADIENT)), figures
+
+
+_tasks = functools.lru_cache(1)(_Tasks)
