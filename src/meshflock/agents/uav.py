@@ -133,7 +133,7 @@ class Uavs:
                     self._deputies.station_heard_at[hearers] = phase
                     self._hear_order(phase, frame, hearers, out)
                     if kind == Kind.CALL:
-                        called = decode_rows(body, briefing.vehicles)[: briefing.ground.slots]
+                        called = decode_rows(body, briefing.vehicles)
                         call_hearers[hearers + first] = True
                     elif kind == Kind.WAYPOINT:
                         self._spares.hear(inputs, body, hearers, self._following.cohorts, out)
@@ -200,24 +200,22 @@ class Uavs:
         self,
         standing: Standing,
         members: Bools,
-        slots: Sequence[int],
+        rows: Sequence[int],
         inputs: Inputs,
         out: Outputs,
         even_without_news: bool,
     ) -> None:
-        """`slots` are the rows whose turn it is, in order."""
-        phase, first = inputs.phase, self._rows.start
-        missing = self._missing_neighbours(
-            standing, [row for row in slots if row in self._rows and members[row]], phase
-        )
-        for slot, row in enumerate(slots if even_without_news or missing else ()):
-            speaks = row in self._rows and members[row] and (even_without_news or row in missing)
-            if speaks and not self._deputies.has_deputy(row - first, phase):
+        """`rows` are those whose turn it is, in order."""
+        phase, first, slots = inputs.phase, self._rows.start, self._briefing.ground.answering(rows)
+        mine = [row for row in slots if row in self._rows and members[row]]
+        missing = self._missing_neighbours(standing, mine, phase)
+        for row in mine if even_without_news else missing:
+            if not self._deputies.has_deputy(row - first, phase):
                 status = self._status(standing, row, inputs, missing.get(row, ()))
-                out.sent.append(Transmission(Channel.GROUND, row, status, slot))
+                out.sent.append(Transmission(Channel.GROUND, row, status, slots[row]))
         for uav, row, status in self._deputies.statuses(phase, STALE_BEACONS * self._beacon_period(standing), members):
             if row in slots:
-                out.sent.append(Transmission(Channel.GROUND, first + uav, status, slots.index(row)))
+                out.sent.append(Transmission(Channel.GROUND, first + uav, status, slots[row]))
 
     def _status(self, standing: Standing, row: int, inputs: Inputs, missing: Sequence[int], serial: int = 0) -> bytes:
         uav, snapshot = row - self._rows.start, standing.snapshot

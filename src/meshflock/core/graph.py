@@ -42,23 +42,48 @@ def links(points: Floats, range_m: float | Floats) -> Ints:
 
 
 @compiled
+def _strips(points: Floats, least_m: float) -> Ints:
+    """Each point's strip of at least this width, counted eastwards from 1 to at most one more than the points."""
+    west, east, strip = np.inf, -np.inf, np.ones(len(points), np.int64)
+    for x in points[:, 0]:
+        west, east = min(west, x), max(east, x)
+    width = max(1.001 * least_m, (east - west) / len(points))
+    for i, x in enumerate(points[:, 0]):
+        if 0 <= (x - west) / width < len(points) + 1:
+            strip[i] += int((x - west) / width)
+    return strip
+
+
+@compiled
 def clusters(points: Floats, range_m: float | Floats) -> Ints:
     """Each point's cluster, by breadth-first search. Clusters count from 0 in order of their first point."""
-    ranges = np.zeros(len(points)) + range_m
-    label = np.full(len(points), -1, np.int64)
-    queue = np.empty(len(points), np.int64)
+    size, ranges, longest = len(points), np.zeros(len(points)) + range_m, 0.0
+    for each in ranges:
+        longest = max(longest, each)
+    # Each strip chains its points that are yet to be reached. A chain starts at `following[size + strip]`.
+    strip, following = _strips(points, longest), np.full(2 * size + 3, -1, np.int64)
+    for i in range(size):
+        following[i], following[size + strip[i]] = following[size + strip[i]], i
+    label, queue = np.full(size, -1, np.int64), np.empty(size, np.int64)
     count = head = tail = 0
-    for root in range(len(points)):
+    for root in range(size):
         if label[root] >= 0:
             continue
         label[root], queue[tail] = count, root
         tail += 1
         while head < tail:
             i = queue[head]
-            for j in range(root + 1, len(points)):
-                if label[j] < 0 and in_range(squared_distance(points, i, j), min(ranges[i], ranges[j])):
-                    label[j], queue[tail] = count, j
-                    tail += 1
+            for start in range(size + strip[i] - 1, size + strip[i] + 2):
+                before, j = start, following[start]
+                while j >= 0:
+                    if label[j] < 0 and in_range(squared_distance(points, i, j), min(ranges[i], ranges[j])):
+                        label[j], queue[tail] = count, j
+                        tail += 1
+                    if label[j] < 0:
+                        before = j
+                    else:
+                        following[before] = following[j]
+                    j = following[j]
             head += 1
         count += 1
     return label
@@ -98,24 +123,35 @@ def is_two_connected(points: Floats, range_m: float | Floats) -> bool:
 
 
 @compiled
-def spanning_tree(points: Floats) -> tuple[Ints, Floats]:
-    """Prim's minimum spanning tree: edges as (parent, child), parents before their children, and their lengths."""
+def _prim(points: Floats, ranges: Floats, speeds: Floats) -> tuple[Ints, Floats]:
+    """By squared distance if there are no `speeds`, and otherwise as `closing_tree`."""
     size = max(len(points) - 1, 0)
-    edges, lengths = np.empty((size, 2), np.int64), np.empty(size)
-    outside, parent, nearest = np.arange(1, size + 1), np.zeros(size, np.int64), np.full(size, np.inf)
+    edges, costs = np.empty((size, 2), np.int64), np.empty(size)
+    outside, parent, least = np.arange(1, size + 1), np.zeros(size, np.int64), np.full(size, np.inf)
     newest = 0
     for edge in range(size):
-        last, best = size - edge - 1, 0
+        last, best, lowest = size - edge - 1, 0, np.inf
         for k in range(last + 1):
-            squared = squared_distance(points, newest, outside[k])
-            if squared < nearest[k]:
-                nearest[k], parent[k] = squared, newest
-            if nearest[k] < nearest[best]:
-                best = k
+            other = outside[k]
+            cost = squared_distance(points, newest, other)
+            if len(speeds):
+                range_m = min(ranges[newest], ranges[other])
+                gap = np.sqrt(cost) - range_m
+                cost = (min(gap, -1e-300) if in_range(cost, range_m) else gap) / (speeds[newest] + speeds[other])
+            if cost < least[k]:
+                least[k], parent[k] = cost, newest
+            if least[k] < lowest:
+                best, lowest = k, least[k]
         newest = outside[best]
-        edges[edge, 0], edges[edge, 1], lengths[edge] = parent[best], newest, np.sqrt(nearest[best])
-        outside[best], parent[best], nearest[best] = outside[last], parent[last], nearest[last]
-    return edges, lengths
+        edges[edge, 0], edges[edge, 1], costs[edge] = parent[best], newest, least[best]
+        outside[best], parent[best], least[best] = outside[last], parent[last], least[last]
+    return edges, costs
+
+
+def spanning_tree(points: Floats) -> tuple[Ints, Floats]:
+    """Prim's minimum spanning tree: edges as (parent, child), parents before their children, and their lengths."""
+    edges, squared = _prim(points, np.zeros(0), np.zeros(0))
+    return edges, np.sqrt(squared)
 
 
 def connected_distance(points: Floats) -> float:
@@ -123,25 +159,6 @@ def connected_distance(points: Floats) -> float:
     return float(spanning_tree(points)[1].max(initial=0.0))
 
 
-@compiled
 def closing_tree(points: Floats, ranges: Floats, speeds: Floats) -> tuple[Ints, Floats]:
     """As `spanning_tree`, but by the time in which both ends can close each link: negative for one that exists."""
-    size = max(len(points) - 1, 0)
-    edges, times = np.empty((size, 2), np.int64), np.empty(size)
-    outside, parent, soonest = np.arange(1, size + 1), np.zeros(size, np.int64), np.full(size, np.inf)
-    newest = 0
-    for edge in range(size):
-        last, best = size - edge - 1, 0
-        for k in range(last + 1):
-            other = outside[k]
-            squared, range_m = squared_distance(points, newest, other), min(ranges[newest], ranges[other])
-            gap = np.sqrt(squared) - range_m
-            closing = (min(gap, -1e-300) if in_range(squared, range_m) else gap) / (speeds[newest] + speeds[other])
-            if closing < soonest[k]:
-                soonest[k], parent[k] = closing, newest
-            if soonest[k] < soonest[best]:
-                best = k
-        newest = outside[best]
-        edges[edge, 0], edges[edge, 1], times[edge] = parent[best], newest, soonest[best]
-        outside[best], parent[best], soonest[best] = outside[last], parent[last], soonest[last]
-    return edges, times
+    return _prim(points, ranges, speeds)

@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from meshflock.core.arrays import Bools, Ints
+from meshflock.core.compiled import compiled
 
 Id = TypeVar("Id", bound=Hashable)
 
@@ -22,17 +23,18 @@ def infer_lost(links: Iterable[tuple[Id, Id]], reports: Mapping[Id, Collection[I
     return {name for name, row in row_of.items() if lost[row]}
 
 
+@compiled
 def closure(links: Ints, named: Bools, spoke: Bools) -> Bools:
     """The UAVs that are lost if silence is failure: those named missing, and every silent neighbour of a lost one.
 
     `links` are the pairs that were in range before the damage. The result is exact only if every survivor beside
     the damage got its report through, so a mission treats it as a list of suspects.
     """
-    lost = named & ~spoke
-    while (edge := lost[links[:, 0]] != lost[links[:, 1]]).any():
-        beside = links[edge].ravel()
-        silent = beside[~lost[beside] & ~spoke[beside]]
-        if not len(silent):
-            break
-        lost[silent] = True
+    lost, grew = named & ~spoke, True
+    while grew:
+        grew = False
+        for link in range(len(links)):
+            one, other = links[link, 0], links[link, 1]
+            if lost[one] != lost[other] and not spoke[other if lost[one] else one]:
+                lost[one] = lost[other] = grew = True
     return lost

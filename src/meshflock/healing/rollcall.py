@@ -7,11 +7,14 @@ from scipy.special import betaln
 
 from meshflock.core.arrays import NO_ROWS, Bools, Floats, Ints
 from meshflock.healing.inference import closure
+from meshflock.radio.timing import MOST_SHARING, SHARED_SLOTS
 
 WRONG_VERDICT_CHANCE = 1e-9
 _LIKELY_CHANCE = 1e-3
 _PRIOR_MISSED, _PRIOR_ANSWERED = 3, 7  # weak and wary: with no measurement, a verdict takes 79 calls
 _ENOUGH_ANSWERS = 300
+_CROWD = 3  # turns' worth of likely losses, past which they share slots
+_SHARED_WORTH = 0.5  # of a miss, since two vehicles that are alive after all would drown each other
 
 
 class RollCall:
@@ -27,7 +30,9 @@ class RollCall:
         """Suspects at the time of the last verdict, who may well share its cause."""
         self._off_the_mesh, self._has_deputy = np.zeros((2, vehicles), np.bool_)
         self._heard_at, self._called_at, self._named_at, self._missed_from = np.full((4, vehicles), phase)
-        self._misses = np.zeros(vehicles, np.int64)
+        self._misses = np.zeros(vehicles)
+        self._fading, self._sharing = np.zeros((2, vehicles), np.bool_)
+        """Suspects that are most likely lost, and those of them that last had to share a slot."""
         self._cleared_at = np.full(vehicles, -patience, np.int64)
         self._called = NO_ROWS
         self._missed, self._answered = _PRIOR_MISSED, _PRIOR_ANSWERED
@@ -47,7 +52,7 @@ class RollCall:
             self._cleared_at[vehicle] = phase
         if not (through_deputy or self.lost[vehicle]):  # A long silence says nothing of random loss.
             self._missed += int(self._misses[vehicle])
-        self._off_the_mesh[vehicle], self._has_deputy[vehicle] = False, through_deputy
+        self._off_the_mesh[vehicle], self._fading[vehicle], self._has_deputy[vehicle] = False, False, through_deputy
         self.lost[vehicle] = self._suspected[vehicle] = self._named[vehicle] = self._undecided[vehicle] = False
         self._heard_at[vehicle], self._misses[vehicle], self._reporting[vehicle] = phase, 0, bool(missing)
         for other in missing:
@@ -69,7 +74,7 @@ class RollCall:
         if not len(silent):
             return
         self._missed_from[silent[self._misses[silent] == 0]] = phase
-        self._misses[silent] += 1
+        self._misses[silent] += np.where(self._sharing[silent], _SHARED_WORTH, 1.0)
         self._suspected[silent] = True
         chance = self.chance_of_missing(self._misses)
         # A closure from every report would run through the whole swarm at each lost beacon.
@@ -78,15 +83,25 @@ class RollCall:
             self._suspected |= closure(links, likely, spoke) & ~self.lost
             self._named &= ~likely
         overdue = phase - self._missed_from >= np.where(self._has_deputy, ward_grace, grace * ~self._off_the_mesh)
+        self._fading = (chance < _LIKELY_CHANCE) & overdue
         if (verdicts := self._suspected & (chance < WRONG_VERDICT_CHANCE) & overdue).any():
             self.lost |= verdicts
             self._suspected &= ~verdicts
             self._undecided = self._suspected.copy()
 
     def call(self, phase: int, owing: Bools, room: int) -> Ints:
-        """Whom to call now: suspects and those `owing` an answer, and at first others too, to measure the loss."""
+        """Whom to call now: suspects and those `owing` an answer, and at first others too, to measure the loss.
+
+        `room` is the slots of a turn. After a great loss more are called: those unlikely to answer come last.
+        """
         urgent = self._suspected | owing
         candidates = np.flatnonzero((urgent | (self._answered < _ENOUGH_ANSWERS)) & ~self.lost)
-        self._called = candidates[np.lexsort((self._called_at[candidates], ~urgent[candidates]))[:room]]
+        waiting = candidates[np.lexsort((self._called_at[candidates], ~urgent[candidates]))]
+        fading, self._sharing[:] = self._fading[waiting], False
+        if np.count_nonzero(fading) > _CROWD * room:
+            self._called = np.append(waiting[~fading][: room - SHARED_SLOTS], waiting[fading])[: room + MOST_SHARING]
+            self._sharing[self._called[room - SHARED_SLOTS :]] = True
+        else:
+            self._called = waiting[:room]
         self._called_at[self._called] = phase
         return self._called

@@ -1,11 +1,14 @@
 """How time, an integer count of phases, is shared out on each channel."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from meshflock.radio.frames import bytes_on_air
 
 GROUND_SLOT_BYTES = 62
+SHARED_SLOTS, MOST_SHARING = 4, 180
+"""A call may name so many vehicles more than a turn has slots. They share its last slots."""
 
 
 def phases_in(seconds: float, phase_s: float) -> int:
@@ -47,6 +50,11 @@ class GroundTurns:
     def rotation(self) -> int:
         """The phases between two of a vehicle's own turns."""
         return self.groups * self.cycle
+
+    def answering(self, rows: Sequence[int]) -> dict[int, int]:
+        """The slot of each of these vehicles, which are to speak in this order."""
+        places = enumerate(rows[: self.slots + MOST_SHARING])
+        return {row: place if place < self.slots else self.slots - 1 - place % SHARED_SLOTS for place, row in places}
 
     def unasked(self, phase: int) -> range:
         """The vehicles whose own turn starts in this phase, in slot order."""

@@ -63,7 +63,8 @@ class Referee:
         progress[:uavs], self._healing.has_ground_link = self._spreading.progress, ~cut[Channel.GROUND, : len(alive)]
         if not samples or samples[-1].t < t:
             believed_lost, outcomes = self._healing.believed_lost, air.outcomes.copy()
-            beacons = np.array([air.beacon_phases.get(row, -1) for row in range(len(alive))])
+            beacons = np.full(len(alive), -1)
+            beacons[list(air.beacon_phases)] = list(air.beacon_phases.values())
             samples.append(Sample(t, positions, setpoints, alive, believed_lost, cluster, progress, outcomes, beacons))
             for stage in self._stages:
                 stage.sampled()
