@@ -28,7 +28,7 @@ def _lacks(mine: int, theirs: int, sent: int) -> bool:
     Equal ranks over different spaces count, which lets survivors pool a generation whose source is gone.
     """
     ahead = (mine >> RANK_SHIFT) - (theirs >> RANK_SHIFT)
-    return ahead > sent or (ahead == 0 and sent == 0 and mine != theirs)
+    return ahead > sent or (ahead == 0 and sent == 0 and mine > 0 and mine != theirs)
 
 
 @compiled
