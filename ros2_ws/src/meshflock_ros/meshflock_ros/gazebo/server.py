@@ -13,10 +13,9 @@ from collections.abc import Iterator, Sequence
 from typing import IO
 
 from meshflock.core.errors import BackendError, InputError
-from meshflock.core.processes import how_it_ended
+from meshflock.core.processes import how_it_ended, start_tied
 from meshflock_ros.gazebo import wire
 
-_TIED_TO_PARENT = ["setpriv", "--pdeathsig", "KILL"]
 _OWN_NETWORK = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 _GZ_SIM = ["gz", "sim", "--force-version", "8"]
 _LOOK_EVERY_S = 0.2
@@ -96,16 +95,7 @@ class Server:
 def _running(
     command: Sequence[str], environment: dict[str, str], log: IO[bytes], *keep: int
 ) -> Iterator[subprocess.Popen[bytes]]:
-    process = subprocess.Popen(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=log,
-        stderr=log,
-        env=environment,
-        pass_fds=keep,
-        # A terminal's Ctrl-C is for the caller alone.
-        start_new_session=True,
-    )
+    process = start_tied(command, log, environment, keep)
     try:
         yield process
     finally:
@@ -140,7 +130,7 @@ def open_server(
         with tempfile.NamedTemporaryFile(prefix="meshflock-", suffix=".sdf") as file:
             file.write(world.encode())
             file.flush()
-            command = [*network, *_TIED_TO_PARENT, *_GZ_SIM, "-s", "-r", "-v", "1", file.name]
+            command = [*network, *_GZ_SIM, "-s", "-r", "-v", "1", file.name]
             with theirs:
                 variables = environment | {wire.SOCKET_VARIABLE: str(theirs.fileno())}
                 process = stack.enter_context(_running(command, variables, log, theirs.fileno()))
@@ -148,6 +138,6 @@ def open_server(
             server.ask(wire.Kind.READY)
         if gui:
             join = ["nsenter", f"--target={process.pid}", "--user", "--net", "--preserve-credentials"]
-            command = [*(join if network else []), *_TIED_TO_PARENT, *_GZ_SIM, "-g"]
+            command = [*(join if network else []), *_GZ_SIM, "-g"]
             stack.callback(_report_gui, stack.enter_context(_running(command, environment, gui_log)), gui_log)
         yield server
