@@ -2,6 +2,7 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -217,6 +218,8 @@ def test_a_route_must_keep_every_uav_to_the_zones(load):
 
     zone = "{no_fly: [[[100, 100], [200, 100], [200, 200], [100, 200]]]}"
     assert on_route("[[300, 0, 33], [300, 300, 33], [0, 300, 33], [0, 0, 33]]", zone).zones.no_fly
+    along_its_side = on_route(f"[[{100 / 3!r}, 40, 33]]", zone).zones.no_fly
+    assert [np.ptp(each, axis=0).round().tolist() for each in along_its_side] == [[100, 133]]
     with pytest.raises(InputError, match=r"inside a no-fly zone, .* somewhere on the route"):
         on_route("[[300, 300, 33]]", zone)
     with pytest.raises(InputError, match=r"UAV '007' is outside the fence, .* somewhere on the route"):

@@ -11,7 +11,7 @@ from meshflock.core.arrays import Floats
 from meshflock.scenario.px4_settings import Origin
 
 _PX4_HOME = 47.397742, 8.545594, 489.4
-_EARTH_RADIUS_M = 6_371_000.0
+EARTH_RADIUS_M = 6_371_000.0
 
 
 class Frame(NamedTuple):
@@ -46,5 +46,5 @@ class Frame(NamedTuple):
     def over_level_ground(self, positions: Floats) -> Floats:
         """The places of positions whose z is a height above the ground, which curves away below the frame's plane."""
         east, north, up = positions.T
-        places = self.places(np.column_stack([east, north, -(east * east + north * north) / (2 * _EARTH_RADIUS_M)]))
+        places = self.places(np.column_stack([east, north, -(east * east + north * north) / (2 * EARTH_RADIUS_M)]))
         return np.column_stack([places[:, :2], up + self.altitude_m])

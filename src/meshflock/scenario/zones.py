@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import shapely
+from shapely.affinity import translate
 from shapely.geometry.base import BaseGeometry
 
 from meshflock.core.arrays import Bools, Floats
@@ -42,13 +43,13 @@ def resolve_zones(drawn: Zones, formation: Formation, offsets: Floats, error_m: 
         area = min(shapely.get_parts(area), key=shapely.Point(formation.positions[0, :2]).distance, default=area)
         if not (inside := shapely.dwithin(area, places, _ROUNDING_M)).all():
             raise refuse(("safety", "fence"), inside.argmin(), "outside the fence", "widen the fence")
-        fence = corners_of(area)
+        fence = corners_of(shapely.Polygon(shapely.get_exterior_ring(area)))
     no_fly: list[Polygon] = []
     for index, corners in enumerate(drawn.no_fly):
         keys = ("safety", "no_fly", index)
         zone = _grown(_polygon(corners, keys, "zone"), error_m)
         # One zone for each stretch: a route that rounds a zone sweeps it into a ring, whose middle is free.
-        for area in (zone, *_sweeps(zone, offsets)):
+        for area in shapely.get_parts(list(_sweeps(zone, offsets, filled=True)) if moved else [zone]):
             area = shapely.Polygon(shapely.get_exterior_ring(area))
             if (inside := shapely.contains(_grown(area, -_ROUNDING_M), places)).any():
                 raise refuse(keys, inside.argmax(), "inside a no-fly zone", "shrink the zone")
@@ -79,14 +80,18 @@ def _grown(area: BaseGeometry, by_m: float) -> BaseGeometry:
     return area.buffer(by_m, join_style="mitre") if by_m else area
 
 
-def _sweeps(area: BaseGeometry, offsets: Floats) -> Iterator[BaseGeometry]:
-    """For each stretch of the route, the ground that the area's edge passes over as the swarm sees it."""
+def _sweeps(area: BaseGeometry, offsets: Floats, filled: bool = False) -> Iterator[BaseGeometry]:
+    """For each stretch of the route, the ground that the area's edge passes over as the swarm sees it.
+
+    `filled` adds the area itself, which joins the strips of opposite edges into one polygon.
+    """
     rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(area))]
     edges = [edge for ring in rings for edge in pairwise(ring)]
     for start, end in pairwise(offsets[:, :2]):
         if edges and (start != end).any():
             hulls = shapely.convex_hull(shapely.multipoints(np.hstack((edges - start, edges - end))))
-            yield shapely.union_all(np.asarray(hulls)[shapely.area(hulls) > 0])
+            whole = [translate(area, *-start), translate(area, *-end)] if filled else []
+            yield shapely.union_all([*np.asarray(hulls)[shapely.area(hulls) > 0], *whole])
 
 
 def corners_of(area: BaseGeometry) -> Polygon:

@@ -20,7 +20,7 @@ from meshflock.scenario.fleet import Fleet
 from meshflock.scenario.formation import Formation
 from meshflock.scenario.formats.json_text import Foreign, parse_json, shaped
 from meshflock.scenario.forms import Listed
-from meshflock.scenario.geodesy import Frame
+from meshflock.scenario.geodesy import EARTH_RADIUS_M, Frame
 from meshflock.scenario.limits import MAX_FILE_BYTES
 from meshflock.scenario.placing import Placer
 from meshflock.scenario.readers import read_file
@@ -122,7 +122,7 @@ def _of_run(folder: Path) -> Flights:
 
 def _of_json(path: Path, formation: Path | None, origin: Place | None, speed_m_s: float | None) -> Flights:
     content: dict[str, Any] = parse_json(read_text(path), path)
-    starts, frame, rise_m = _starts(formation, origin)
+    starts, frame, (stretch, rise_m) = _starts(formation, origin)
     warnings: tuple[str, ...] = ()
     if "targets" in content:
         healing = shaped(_Healing, content, str(path))
@@ -138,21 +138,25 @@ def _of_json(path: Path, formation: Path | None, origin: Place | None, speed_m_s
         raise InputError(f"{path} has neither `targets` nor `track`. Give a results folder, or heal's or relay's JSON.")
     if not tracks:
         raise InputError(f"no vehicle flies in {path}, so there is nothing to export.")
-    raised = {name: track + np.array([0.0, 0.0, 0.0, rise_m]) for name, track in tracks.items()}
+    raised = {
+        name: track * [1.0, stretch, stretch, 1.0] + np.array([0, 0, 0, rise_m]) for name, track in tracks.items()
+    }
     return Flights(str(path), raised, frame, warnings=warnings)
 
 
-def _starts(formation: Path | None, origin: Place | None) -> tuple[Formation | None, Frame | None, float]:
-    """The points as `heal` and `relay` read them, the frame that they are in, and what makes z a height above it."""
+def _starts(formation: Path | None, origin: Place | None) -> tuple[Formation | None, Frame | None, tuple[float, float]]:
+    """The points as `heal` and `relay` read them, the frame, and the stretch and rise that put them in it."""
     contents = read_file(formation) if formation else None
     if contents is None or not contents.marks:
         placer = Placer([contents] if contents else [], origin)
-        return placer.points(contents) if contents else None, placer.frame if placer.anchor else None, 0.0
+        return placer.points(contents) if contents else None, placer.frame if placer.anchor else None, (1.0, 0.0)
     # Degrees fix the place, so only the ground's altitude is taken from the origin.
     alone = Placer([contents])
     starts, ground = alone.points(contents), origin and Place(origin.where, *alone.frame[:2], origin.height_m)
     placer = Placer([contents], ground, for_flight=True)
-    return starts, placer.frame, float(placer.points(contents).positions[0, 2] - starts.positions[0, 2])
+    rise_m = float(placer.points(contents).positions[0, 2] - starts.positions[0, 2])
+    stretch = (EARTH_RADIUS_M + placer.frame.altitude_m) / (EARTH_RADIUS_M + alone.frame.altitude_m)
+    return starts, placer.frame, (stretch, rise_m)
 
 
 def _legs(healing: _Healing, starts: Formation, speed_m_s: float | None) -> dict[str, Floats]:
