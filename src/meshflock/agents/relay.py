@@ -70,8 +70,7 @@ class RelayUav:
                 elif kind == Kind.LAND and sender == briefing.station:
                     self._descent.hear(body, np.zeros(1, np.int64))
                 elif kind == Kind.CALL and sender == briefing.station:
-                    named = decode_rows(body, briefing.vehicles)[: briefing.ground.slots]
-                    slot = named.index(node) if node in named else None
+                    slot = briefing.ground.answering(decode_rows(body, briefing.vehicles)).get(node)
         return slot
 
     def _is_in_place(self, inputs: Inputs) -> bool:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from meshflock.cli.apps import app
-from meshflock.cli.common import AsJson, Overrides, Overwrite, ScenarioSeed, finish
+from meshflock.cli.common import AsJson, Overrides, Overwrite, ScenarioSeed, finish, warn
 from meshflock.core.errors import InputError
 from meshflock.core.wording import counted
 
@@ -40,8 +40,7 @@ def deploy(
     from meshflock.scenario.load import load_scenario
 
     bundles, notes = make(load_scenario(scenario, seed, overrides or ()), out, drill, not no_autopilot)
-    for note in notes:
-        typer.echo(f"note: {note}", err=True)
+    warn(notes)
     lines = [
         f"{counted(len(bundles), 'bundle')} in {out}. They hold keys: give each machine its own alone, over ssh.",
         f"Start with: meshflock station {out / 'station'}",

@@ -11,11 +11,16 @@ from meshflock.core.processes import spare_the_collector
 # In the order in which the help lists their commands.
 for module in (
     "missions",
+    "init",
+    "init",
     "check",
+    "export",
     "heal",
     "dissemination",
     "relay",
+    "export",
     "bench",
+    "sweep",
     "heal_training",
     "deploy",
     "operate",

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from meshflock.cli.apps import app
-from meshflock.cli.common import AsJson, Out, Overrides, Overwrite, ScenarioSeed, finish, new_folder, split_ids
+from meshflock.cli.common import AsJson, Out, Overrides, Overwrite, ScenarioSeed, finish, new_folder, split_ids, warn
 from meshflock.core.bundled import DEMO
 
 
@@ -48,6 +48,7 @@ def run(
     from meshflock.sim.backend import Options
 
     loaded, out = load_scenario(scenario, seed, overrides or ()), out or new_folder(scenario.stem)
+    warn(loaded.settings.warnings)
     options = Options(real_time, world, gui, px4, tuple(split_ids("--remote", remote or ())))
     try:
         with live_progress(loaded) as show:

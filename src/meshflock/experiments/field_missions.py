@@ -21,7 +21,7 @@ from meshflock.scenario.scenario import Scenario
 from meshflock.scenario.settings import Settings
 
 _LOOK_S, _OPERATOR_S = 0.1, 1.0
-_PATIENCE_S = 240.0
+_PATIENCE_S = 150.0
 _RANGE_M, _FENCE_ROOM_M = 40.0, 3.0
 _TRANSIT_SLACK_M = 0.051
 """Take-offs and landings are planned to 5 cm."""

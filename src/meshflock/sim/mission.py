@@ -11,15 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType
 
-from meshflock.agents.legs import learned_planner
 from meshflock.core.errors import BackendError, InputError
 from meshflock.core.folders import claimed
-from meshflock.dissemination.methods import maker_named
 from meshflock.results.folder import RECEIVED, RESULTS, write_results
 from meshflock.results.recording import Recording
 from meshflock.results.summary import Summary
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.backend import Options, as_flown_by, backend_named
+from meshflock.sim.needs import require_needs
 from meshflock.sim.world import World
 
 _REPEAT_S = 1.0
@@ -70,14 +69,6 @@ class _Interruption:
             yield
 
 
-def require_methods(scenario: Scenario) -> None:
-    """Raise InputError unless the scenario's policy and healing planner load here, with their weights."""
-    spreading, healing = scenario.settings.disseminate, scenario.settings.heal
-    maker_named(spreading.method, spreading.weights)
-    if planner := learned_planner(healing.method, healing.weights):
-        planner.require_adaptation()
-
-
 def run(
     scenario: Scenario,
     *,
@@ -97,7 +88,7 @@ def run(
     began, folder = time.perf_counter(), None if out is None else Path(out)
     if keep_received and folder is None:
         raise InputError("received files need a folder to be kept in. Give `out`.")
-    require_methods(scenario)
+    require_needs(scenario)
     chosen = backend_named(backend, options)
     scenario = as_flown_by(chosen, scenario, options)
     if chosen.check:

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+from meshflock.core import plugins
 from meshflock.core.errors import InputError
 from meshflock.core.pieces import digest_of
 from meshflock.deploy.programs.manifest import KEYS, MISSION, SCENARIO, STATE, Manifest
 from meshflock.deploy.security.keys import Keys
 from meshflock.scenario.load import load_scenario
 from meshflock.scenario.scenario import Scenario
+from meshflock.scenario.settings import Settings
 
 _OWN_SECTIONS = "link.", "px4.vehicles."
 
@@ -37,7 +39,8 @@ class Bundle:
                     f"--set {override}: one machine may differ from the others only in link and px4.vehicles. "
                     "Change the scenario, and make the bundles again."
                 )
-        return cls(folder, manifest, load_scenario(folder / SCENARIO, None, overrides), keys, _digest(folder, manifest))
+        scenario = load_scenario(folder / SCENARIO, None, overrides)
+        return cls(folder, manifest, scenario, keys, _digest(folder, manifest, scenario.settings))
 
     @property
     def node(self) -> int:
@@ -48,9 +51,13 @@ class Bundle:
         return self.folder / STATE
 
 
-def _digest(folder: Path, manifest: Manifest) -> bytes:
-    """The version is in it, since two releases may derive different plans."""
-    whole = hashlib.sha256(f"{version('meshflock')} {manifest.drill} {manifest.autopilot}".encode())
+def _digest(folder: Path, manifest: Manifest, settings: Settings) -> bytes:
+    """The versions are in it, since two releases of a method may derive different plans."""
+    methods = (
+        plugins.described("policies", settings.disseminate.method),
+        plugins.described("healing_planners", settings.heal.method),
+    )
+    whole = hashlib.sha256(repr((version("meshflock"), *methods, manifest.drill, manifest.autopilot)).encode())
     for path in sorted((folder / MISSION).rglob("[!.]*")):
         if path.is_file() and "__pycache__" not in path.parts:
             whole.update(digest_of(path))

@@ -15,7 +15,7 @@ from meshflock.deploy.px4.tracking import handling
 from meshflock.scenario.link_settings import LOOPBACK
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.backend import with_handling
-from meshflock.sim.mission import require_methods
+from meshflock.sim.needs import require_needs
 
 
 class Deployment(NamedTuple):
@@ -28,7 +28,7 @@ class Deployment(NamedTuple):
 def deploy(scenario: Scenario, out: Path | str, drill: bool = False, autopilot: bool = True) -> Deployment:
     """The scenario's files go into their holders' outboxes. Raises InputError, and then leaves `out` as it was."""
     out = Path(out)
-    require_methods(scenario)
+    require_needs(scenario)
     require_shareable(scenario.files)
     if autopilot:
         _require_autopilots(scenario)
@@ -57,6 +57,7 @@ def _require_autopilots(scenario: Scenario) -> None:
 
 def _notes(scenario: Scenario) -> Iterator[str]:
     settings = scenario.settings
+    yield from settings.warnings
     if any(interface == LOOPBACK for interface, _, _ in settings.link.endpoints[: 3 if settings.relay else 2]):
         yield "the link is on loopback, and reaches no other machine. For a field, set link.interface."
     if events := len(settings.damage) + len(settings.faults):

@@ -29,6 +29,7 @@ from meshflock.scenario.settings import Heal
 from meshflock.sim.warm_up import warm_up
 
 _LOG = logging.getLogger("meshflock")
+_STALE_READS = 64
 _LONGEST_SLEEP_S = 0.05
 """After which the operator's commands are looked for."""
 
@@ -55,6 +56,8 @@ def run(
         gc.freeze()  # Or each full collection would sweep all of Numba, and a slot would be missed.
         _LOG.info("The program of %s is running.", folder)
         on_running()
+        for _ in range(_STALE_READS):  # What came meanwhile is too old, and would be counted as an attack.
+            sockets.read()
         while not ending.is_set():
             # A computer with no clock battery often learns the time after it has booted. The node then begins anew.
             with _node(bundle, means, clock := Clock()) as node:

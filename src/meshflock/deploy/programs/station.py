@@ -14,7 +14,7 @@ from meshflock.deploy.field.roll import Machine
 from meshflock.deploy.programs.bundle import Bundle
 from meshflock.deploy.programs.control import Status
 from meshflock.deploy.programs.journal import Journals
-from meshflock.deploy.programs.logbook import Entry
+from meshflock.deploy.programs.logbook import Entry, Reader
 from meshflock.deploy.programs.node import Means, Node
 from meshflock.radio.frames import Kind, unwrap
 from meshflock.radio.traffic import Channel
@@ -62,6 +62,10 @@ class StationNode(Node):
     def _begin(self, epoch: float | None) -> None:
         self._forget_flight()
         super()._begin(epoch)
+        # After a restart: a machine does not tell again what was acknowledged.
+        for _, event in Reader(self.logbook.path).news() if self.logbook else ():
+            if event.kind == "file":
+                self._files[event.node].add(event.detail["name"])
         self._record([Event("destroyed", row, {}) for row in sorted(self.marshal.destroyed) if epoch is not None])
 
     def _keep(self, entries: Sequence[Entry]) -> None:
