@@ -4,6 +4,7 @@ Each Ray task hands its work to a local worker of its node. So a task that hangs
 and an error of Ray's means that the cluster lost the task, which is then sent again.
 """
 
+import contextlib
 import functools
 import hashlib
 import itertools
@@ -11,6 +12,7 @@ import logging
 import os
 import pickle
 import socket
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -77,8 +79,11 @@ class Cluster(Workers):
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         except (ConnectionError, RuntimeError) as error:
             raise InputError(
-                f"cannot join the Ray cluster at {address}: {error}. Run this on one of its nodes, with the same Ray."
+                f"cannot join the Ray cluster at {address}: {error}. Run this on a node, with its Ray and token."
             ) from None
+        self._held = contextlib.ExitStack()
+        self._held.enter_context(contextlib.redirect_stdout(sys.stderr))  # Ray prints its news of nodes.
+        self._held.callback(ray.shutdown)
         self._most, self._room, self._counted_at = most, 0, -_RECOUNT_S
         self._remote = ray.remote(num_cpus=1, max_retries=0)(_on_node)
 
@@ -115,4 +120,4 @@ class Cluster(Workers):
         return self._room
 
     def close(self) -> None:
-        ray.shutdown()
+        self._held.close()

@@ -13,6 +13,7 @@ from meshflock.core.errors import InputError
 from meshflock.experiments.sweep.limits import MAX_INPUT_BYTES, MAX_INPUT_FILES
 from meshflock.scenario.disk import readable_size
 from meshflock.scenario.keys import Keys
+from meshflock.scenario.readers import file_of
 
 
 class Inputs:
@@ -28,7 +29,7 @@ class Inputs:
         """Take a file or a whole folder. Returns its path from the sweep's folder, and the digests of its files."""
         if path not in self._added:
             placed = Path(os.path.normpath(path.parent.resolve() / path.name))
-            self._added[path] = self._name(placed), [self._read(file) for file in _files(placed)]
+            self._added[path] = self._name(placed), [self._read(file) for file in _files(file_of(placed))]
         return self._added[path]
 
     def _name(self, path: Path) -> Path:

@@ -66,7 +66,9 @@ def _changes(path: Path, now: dict[str, Any], sweep: Sweep) -> list[str]:
         changes += [f"the input {name}" for name in differing("inputs")]
         return changes + ([] if before["meshflock"] == now["meshflock"] else ["the version of meshflock"])
     except (OSError, ValueError, KeyError, TypeError):
-        raise InputError(f"{path} is not a sweep's. Delete it and pass --overwrite, or choose another --out.") from None
+        raise InputError(
+            f"{path} is not a sweep's. Pass --overwrite to start again, or choose another --out."
+        ) from None
 
 
 def read_records(out: Path) -> dict[str, Record]:

@@ -15,7 +15,7 @@ from meshflock.experiments.sweep.comparison import Comparison, Where
 from meshflock.experiments.sweep.sweep import Sweep, Value, value_text
 
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"  # Okabe and Ito's
-_MARKS = "osD^vPX<>*h"
+_MARKS, _DASHES = "osD^vPX<>*h", ("-", "--", "-.", ":")
 _MOST_LINES_OF_PANELS, _LONGEST_LABEL, _LEGEND_COLUMNS = 4, 32, 5
 _PAGE_IN, _PANEL_IN = 7.0, (2.35, 1.9)
 _LOG_BEYOND = 30.0
@@ -77,9 +77,14 @@ def _draw(axes: Axes, sweep: Sweep, shown: Sequence[Comparison], pick: Callable[
         nudge = 0.6 * ((index + 0.5) / len(sweep.methods) - 0.5) if sweep.varied else 0.0
         points = sorted(_points(shown, method, pick, values, None if is_number else nudge))
         x, y, low, high = np.array(points, float).reshape(-1, 4).T
-        look = {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKS[index % len(_MARKS)], "markersize": 3.5}
-        bars = np.abs([y - low, high - y])
-        axes.errorbar(x, y, bars, linestyle="-" if is_number else "", linewidth=1, capsize=1.5, **look)  # type: ignore[arg-type]
+        look = {
+            "color": _COLOURS[index % len(_COLOURS)],
+            "marker": _MARKS[index % len(_MARKS)],
+            "markersize": 4,
+            "mfc": "none",
+        }
+        bars, dashes = np.abs([y - low, high - y]), _DASHES[index % len(_DASHES)] if is_number else ""
+        axes.errorbar(x, y, bars, linestyle=dashes, linewidth=1, capsize=1.5, **look)  # type: ignore[arg-type]
     if not is_number:
         axes.set_xticks(range(len(values)), [_short(value_text(value)) for value in values], rotation=30, ha="right")
         axes.set_xlim(-0.5, len(values) - 0.5)

@@ -1,7 +1,6 @@
 """Runs the cases of a sweep that its folder lacks, and writes the results: what `meshflock sweep` does."""
 
 import logging
-import shutil
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -18,6 +17,7 @@ from meshflock.core.workers.seam import Workers
 from meshflock.experiments.study import Table
 from meshflock.experiments.sweep import journal
 from meshflock.experiments.sweep.journal import Record
+from meshflock.experiments.sweep.kinds.kind import kind_named
 from meshflock.experiments.sweep.runner import job_of, record_of, task_of
 from meshflock.experiments.sweep.sweep import Case, Sweep
 
@@ -91,7 +91,7 @@ def run_sweep(
             known = journal.read_records(out)
             records = {case.id: known[case.id] for case in sweep.cases() if case.id in known}
             due = [case for case in sweep.cases() if case.id not in known or (retry_failed and known[case.id].failed)]
-            _remove_results(out)
+            _remove_results(sweep, out)
             began = time.perf_counter()
             records |= _run(sweep, due, pool, out, progress)
             return _written(sweep, out, records, len(due), time.perf_counter() - began)
@@ -99,11 +99,13 @@ def run_sweep(
             raise BackendError(f"the sweep in {out} stopped: {error}. Mend that and run it again to resume.") from None
 
 
-def _remove_results(out: Path) -> None:
+def _remove_results(sweep: Sweep, out: Path) -> None:
     """They are made from the journal, and must not pass for those of a sweep that has changed."""
     for name in PARQUET, CSV, COMPARISONS, PAGE:
         (out / name).unlink(missing_ok=True)
-    shutil.rmtree(out / FIGURES, ignore_errors=True)
+    for figure in (out / FIGURES).glob("*"):
+        if figure.suffix in (".pdf", ".svg") and figure.stem.lstrip("0123456789-") in kind_named(sweep.kind).metrics:
+            figure.unlink()
 
 
 def _run(sweep: Sweep, due: Sequence[Case], pool: Workers, out: Path, progress: Progress) -> dict[str, Record]:

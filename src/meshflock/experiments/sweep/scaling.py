@@ -18,7 +18,7 @@ _SWEEP = "heal: {{uavs: 400}}\nmethods: [direct, morphica, sidr, cen, hero]\nmet
 def study(workers: int, seeds: int, progress: Progress = silent) -> Study:
     table = Table(
         "One sweep on more workers",
-        ["workers", "cases", "command s", "times quicker", "cases s", "cases, times quicker", "ms between cases"],
+        ["workers", "cases", "command s", "times quicker", "cases s", "cases, times quicker", "overhead, ms a case"],
         method="Wall time of the whole `meshflock sweep`, with its start and its report, and of its cases alone, with "
         "the workers' start. Five methods heal 400 UAVs. Compiled code is cached, and the results must agree.",
     )
