@@ -9,7 +9,7 @@ import hmac
 from collections.abc import Sequence
 
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.deputies import _MADE_AT, _PLEA, LINKED
+from meshflock.agents.deputies import read_plea
 from meshflock.agents.messages import MESH_HEAD, Times, pack_frames, unpack_frames
 from meshflock.core.recent import Recent
 from meshflock.deploy.security.datagrams import STAMP_BYTES, TAG_BYTES, RefusedError, decode_stamp, encode_stamp
@@ -26,15 +26,6 @@ _NO_TIMES = Times().encode()
 _WARD_PROOF_BYTES = STAMP_BYTES + 1 + TAG_BYTES
 _LASTS_S, _LASTS_PHASES = 30.0, 3000
 """How long a claim may take over its hops: the longer of these."""
-
-
-def read_plea(body: bytes) -> tuple[int | None, list[bytes]]:
-    if body[:1] == LINKED:
-        return None, []
-    if len(body) < _PLEA.size:
-        raise MalformedFrameError("the beacon is cut short")
-    _, deputy, size = _PLEA.unpack_from(body)
-    return deputy, [entry[_MADE_AT.size :] for entry in unpack_frames(body[_PLEA.size : _PLEA.size + size])]
 
 
 class Claims:
@@ -64,8 +55,8 @@ class Claims:
         """One for each claim in a frame that this machine sends; empty where it has none."""
         with contextlib.suppress(MalformedFrameError):
             if frame.kind == Kind.BEACON:
-                _, statuses = read_plea(frame.body[_TIMES.stop :])
-                proofs = [self._proof(unwrap(status), stamp, generation) for status in statuses]
+                _, _, statuses, _ = read_plea(frame.body[_TIMES.stop :])
+                proofs = [self._proof(unwrap(status), stamp, generation) for _, status in statuses]
                 return [self._times.get(frame.body[_TIMES], b""), *proofs]
             if frame.kind == Kind.PASSED:
                 passed = unpack_frames(frame.body[MESH_HEAD.size :])
@@ -74,9 +65,9 @@ class Claims:
 
     def sift_beacon(self, now: float, body: bytes, proofs: Sequence[bytes]) -> bytes:
         """The body, with no times unless they are proved."""
-        deputy, statuses = read_plea(body[_TIMES.stop :])
+        _, deputy, statuses, _ = read_plea(body[_TIMES.stop :])
         if deputy == self._keys.node:
-            for status, proof in zip(statuses, proofs[1:], strict=False):
+            for (_, status), proof in zip(statuses, proofs[1:], strict=False):
                 self._keeps_ward_proof(now, unwrap(status), proof)
         times = body[_TIMES]
         if times == _NO_TIMES or times in self._times or (proofs and self._proves_times(times, proofs[0])):

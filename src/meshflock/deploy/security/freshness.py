@@ -18,20 +18,21 @@ class LinkTime:
     def __init__(self, memory: Memory, now: float) -> None:
         self._memory, self._started, self._note_at = memory, now, now
         reached = decode_stamp(note) / 1000 if (note := memory.read(_NOTE_NAME)) else now
-        self.offset_s = reached + _NOTE_EVERY_S - now if reached > now else 0.0
+        self._offset_s = reached + _NOTE_EVERY_S - now if reached > now else 0.0
         """Link time less this machine's. A clock that went back over a restart does not take link time with it."""
 
     def stamp(self, now: float) -> int:
-        return math.floor((now + self.offset_s) * 1000)
+        return math.floor((now + self._offset_s) * 1000)
 
     def is_fresh(self, now: float, stamp: int, lasts_s: float = FRESH_S) -> bool:
         """Nothing from before this program started is: it may have been taken then."""
-        age_s = now + self.offset_s - stamp / 1000
+        age_s = now + self._offset_s - stamp / 1000
         return -FRESH_S <= age_s <= lasts_s and age_s <= now - self._started + 0.001
 
-    def confine(self, least_s: float, most_s: float) -> None:
-        """The station has proved that the offset lies between these."""
-        self.offset_s = min(max(self.offset_s, least_s), most_s)
+    def confine(self, now: float, stamp: int, within_s: float) -> None:
+        """The station gave this stamp at most `within_s` ago. Link time moves no further than that proves it must."""
+        least_s = stamp / 1000 - now
+        self._offset_s = min(max(self._offset_s, least_s), least_s + within_s + 0.001)
 
     def note(self, now: float) -> None:
         """Call this only while link time is known to be right."""

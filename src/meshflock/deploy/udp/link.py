@@ -248,7 +248,7 @@ class Link:
         if self._node == self._station:
             self._rekeying.note_holder(sender, generation)
         if kind == Kind.PROBE:
-            self._timekeeper.hear(now, channel, sender, content, fresh)
+            self._timekeeper.hear(now, channel, header, content, fresh)
             return None
         return wrap(kind, sender, content) if sender == self._station else self._vouched(now, channel, header, content)
 

@@ -14,7 +14,7 @@ from meshflock.deploy.security.keys import Entropy
 from meshflock.radio.frames import MalformedFrameError
 
 _TOKEN_BYTES = 8
-_HEAD = struct.Struct(f"<{_TOKEN_BYTES}sqq")  # names this run of the program; its clock; its link time less that
+_HEAD = struct.Struct(f"<{_TOKEN_BYTES}sq")  # names this run of the program, then gives its clock
 _ECHO = struct.Struct(f"<{_TOKEN_BYTES}sqq")  # a probe's token and clock, and the clock here when it was heard
 _MOST_ECHOES, _KEPT_SAMPLES = 48, 4
 _TICKS_A_SECOND = 1_000_000
@@ -28,10 +28,12 @@ class Exchange(NamedTuple):
     least_s: float
     most_s: float
     """The other's clock less ours lies between these."""
-    link_offset_s: float
-    """The other's link time less its clock."""
     age_s: float
     """Since our probe was sent."""
+
+    @property
+    def round_trip_s(self) -> float:
+        return max(0.0, self.most_s - self.least_s)
 
     @property
     def skew_s(self) -> float:
@@ -63,22 +65,22 @@ class Probes:
         skews = [max(peer.skews_s) for peer in self._peers.values() if now - peer.measured_at <= self._lasts_s]
         return statistics.median_low(skews) if skews else None
 
-    def body(self, now: float, link_offset_s: float) -> bytes:
+    def body(self, now: float) -> bytes:
         owed = [self._to_echo.popitem(last=False) for _ in range(min(len(self._to_echo), _MOST_ECHOES))]
         echoes = b"".join(_ECHO.pack(token, *clocks) for token, clocks in owed)
-        return _HEAD.pack(self._token, _ticks(now), _ticks(link_offset_s)) + echoes
+        return _HEAD.pack(self._token, _ticks(now)) + echoes
 
     def echo_later(self, now: float, body: bytes) -> None:
-        token, sent, _ = _head(body)
+        token, sent = _head(body)
         if token not in self._to_echo or sent > self._to_echo[token][0]:
             self._to_echo[token] = sent, _ticks(now)
 
     def exchange(self, now: float, body: bytes) -> Exchange | None:
         """If this probe echoes one of ours."""
-        (token, sent, link_offset), heard = _head(body), _ticks(now)
+        (token, sent), heard = _head(body), _ticks(now)
         for echoed, ours_sent, ours_heard in _ECHO.iter_unpack(body[_HEAD.size :]):
             if echoed == self._token:
-                ticks = sent - heard, ours_heard - ours_sent, link_offset, heard - ours_sent
+                ticks = sent - heard, ours_heard - ours_sent, heard - ours_sent
                 return Exchange(token, *(each / _TICKS_A_SECOND for each in ticks))
         return None
 
@@ -90,7 +92,7 @@ class Probes:
         self._peers[node] = _Peer(token, now, skews_s)
 
 
-def _head(body: bytes) -> tuple[bytes, int, int]:
+def _head(body: bytes) -> tuple[bytes, int]:
     if len(body) < _HEAD.size or (len(body) - _HEAD.size) % _ECHO.size:
         raise MalformedFrameError("not a probe")
     return _HEAD.unpack_from(body)

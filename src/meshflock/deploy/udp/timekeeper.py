@@ -3,6 +3,7 @@
 import math
 import random
 
+from meshflock.deploy.security.datagrams import Header
 from meshflock.deploy.security.freshness import FRESH_S, LinkTime
 from meshflock.deploy.security.keys import Entropy, Keys
 from meshflock.deploy.udp.probes import Probes
@@ -47,7 +48,7 @@ class Timekeeper:
     def for_ground(self, now: float) -> bytes:
         """Call this once `wake` has come."""
         probes, self._probed_at = self._probes[Channel.GROUND], now
-        body = probes.body(now, self._time.offset_s)
+        body = probes.body(now)
         if self._is_station:
             self._time.note(now)
             self.wake = now + _ANSWER_GAP_S if probes.owes_echoes else math.inf
@@ -61,23 +62,23 @@ class Timekeeper:
             return None
         self._mesh_at = now + _PERIOD_S
         self._judge(now)
-        return self._probes[Channel.MESH].body(now, self._time.offset_s)
+        return self._probes[Channel.MESH].body(now)
 
     def is_prompt_answer(self, now: float, body: bytes) -> bool:
         """Whether a probe of the station's echoes one that has only just left. It is then new, whatever its stamp."""
         exchange = self._probes[Channel.GROUND].exchange(now, body)
         return exchange is not None and exchange.age_s <= FRESH_S
 
-    def hear(self, now: float, channel: Channel, sender: int, body: bytes, fresh: bool) -> None:
+    def hear(self, now: float, channel: Channel, header: Header, body: bytes, fresh: bool) -> None:
         """The station answers even a probe that is not fresh: its sender's clock may be far off."""
         probes = self._probes[channel]
         probes.echo_later(now, body)
         if self._is_station:
             self.hurry()
         if fresh and (exchange := probes.exchange(now, body)):
-            probes.count(now, sender, exchange)
-            if sender == self._station and exchange.age_s <= FRESH_S:
-                self._time.confine(exchange.least_s + exchange.link_offset_s, exchange.most_s + exchange.link_offset_s)
+            probes.count(now, header.sender, exchange)
+            if header.sender == self._station and exchange.age_s <= FRESH_S:
+                self._time.confine(now, header.stamp, exchange.round_trip_s)
                 self._time.note(now)
                 self._answered = True
 
