@@ -90,7 +90,9 @@ def margins(worth: Floats, gains: Gains, sending: Bools) -> Floats:
 def improve(worth: Floats, gains: Gains, sending: Bools) -> None:
     """Add or drop the sender that gains most, until none does."""
     for _ in range(2 * len(sending)):
-        change = np.where(sending, -1.0, 1.0) * margins(worth, gains, sending)
+        change = margins(worth, gains, sending)
+        for sender in np.flatnonzero(sending):  # np.where would take over a second to compile
+            change[sender] = -change[sender]
         best = change.argmax()
         if change[best] <= 1e-12:
             return

@@ -79,25 +79,29 @@ def decoded_sender(positions: Floats, senders: Ints, ranges_m: Floats, doubt_m: 
     return decoded_among(positions, senders, ranges_m, doubt_m, in_reach(positions, senders, ranges_m)[1])
 
 
-@compiled
 def sinr_db(positions: Floats, ranges_m: Floats, phases: Ints, senders: Ints, listeners: Ints) -> Floats:
     """For each sender and listener, when UAVs with the same phase send at once. A phase of -1 is a turn alone.
 
     A listener that is itself sending gets minus infinity.
     """
-    levels, last = np.full(len(senders), -np.inf), {-1: -1}
-    earlier = np.empty(len(phases), np.int64)  # chains the UAVs of each phase
-    for uav, phase in enumerate(phases):
-        earlier[uav], last[phase] = last.get(phase, -1), uav
+    order = phases.argsort(kind="stable")
+    fellows = np.array([phases[order].searchsorted(phases, side) for side in ("left", "right")])
+    return _levels_db(positions, ranges_m, phases, senders, listeners, order, fellows)
+
+
+@compiled
+def _levels_db(
+    positions: Floats, ranges_m: Floats, phases: Ints, senders: Ints, listeners: Ints, order: Ints, fellows: Ints
+) -> Floats:
+    """`fellows` has for each UAV the start and end of its phase's UAVs in `order`."""
+    levels = np.full(len(senders), -np.inf)
     for link, sender in enumerate(senders):
         listener, phase, rest = listeners[link], phases[sender], 1.0 / THRESHOLD
         if phase >= 0:
             if phases[listener] == phase:
                 continue
-            other = last[phase]
-            while other >= 0:
+            for other in order[fellows[0, sender] : fellows[1, sender]]:
                 if other != sender:
                     rest += strength(positions, other, listener, ranges_m, 0.0)
-                other = earlier[other]
         levels[link] = 10.0 * np.log10(strength(positions, sender, listener, ranges_m, 0.0) / rest)
     return levels
