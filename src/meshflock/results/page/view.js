@@ -71,6 +71,7 @@ class View {
     this.rescale();
     context.setTransform(this.canvas.width / width, 0, 0, this.canvas.height / height, 0, 0);
     context.clearRect(0, 0, width, height);
+    [context.font, this.colour] = [this.font, null];
     const most = Math.min(width / 4, 130) / this.scale;
     const decade = 10 ** Math.floor(Math.log10(most));
     const step = decade * [5, 2, 1].find((multiple) => multiple * decade <= most * 1.001);
@@ -86,9 +87,11 @@ class View {
   }
 
   pen(colour, alpha = 1, width = 1, dash = []) {
-    const { context, font } = this;
-    Object.assign(context, { strokeStyle: colour, fillStyle: colour, globalAlpha: alpha, lineWidth: width, font });
-    context.setLineDash(dash);
+    // Parsing a colour costs more than drawing a dot, so only what has changed is set.
+    const { context } = this;
+    if (colour !== this.colour) context.strokeStyle = context.fillStyle = this.colour = colour;
+    if (dash.length || this.dashed) context.setLineDash(dash);
+    [context.globalAlpha, context.lineWidth, this.dashed] = [alpha, width, dash.length > 0];
   }
 
   line(points) {
