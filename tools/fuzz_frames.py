@@ -2,7 +2,7 @@
 
 The targets are the deployed programs of a UAV, a relay, the station and a ground device, in flight and in virtual time.
 An input is either a datagram as it is, or content that is first sealed, and signed if need be, with its sender's true
-keys. Programs keep their state over many inputs, so a failure is repeated by its seed, and not always by its last input.
+keys. Programs keep their state over many inputs, so it takes the seed, not the last input, to repeat a failure.
 """
 
 import dataclasses

@@ -1,5 +1,8 @@
+import os
 import select
 import socket
+import subprocess
+import sys
 
 import pytest
 from pydantic import ValidationError
@@ -68,3 +71,27 @@ def test_an_interface_that_is_not_there_is_named():
 def test_addresses_that_cannot_work_are_refused(section, words):
     with pytest.raises(ValidationError, match=words):
         Link.model_validate(section)
+
+
+_TWO_INTERFACES = """
+import select
+from meshflock.deploy.udp.sockets import Sockets
+from meshflock.radio.traffic import Channel
+from meshflock.scenario.link_settings import Link
+
+with Sockets(Link(), [Channel.MESH]) as local, Sockets(Link(interface="radio"), [Channel.MESH]) as aired:
+    for sockets, word in (local, b"local"), (aired, b"aired"):
+        sockets.write(Channel.MESH, word)
+        select.select(sockets.filenos, [], [], 20)
+    print(*(datagram.decode() for sockets in (local, aired) for _, datagram in sockets.read()))
+"""
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can make a network namespace")
+def test_nothing_crosses_between_loopback_and_a_radio():
+    network = (
+        "ip link add radio type veth peer name air && ip address add 10.77.0.1/24 dev radio && "
+        'for name in lo radio air; do ip link set $name up; done && ip route add default dev radio && "$0" -c "$1"'
+    )
+    command = ["unshare", "--net", "sh", "-c", network, sys.executable, _TWO_INTERFACES]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "local aired\n"

@@ -3,35 +3,29 @@
 import math
 import os
 import random
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
-from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
-
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.messages import pack_frames, unpack_frames
+from meshflock.agents.messages import pack_frames
 from meshflock.core.errors import InputError
 from meshflock.deploy.memory import Memory
-from meshflock.deploy.security.claims import WARD_KINDS, Claims
 from meshflock.deploy.security.datagrams import (
     ENCLOSING,
     PART,
     ROOM,
-    TAG_BYTES,
     Header,
     RefusedError,
     Sealer,
     read_header,
-    unseal,
 )
-from meshflock.deploy.security.freshness import LinkTime, Taken
-from meshflock.deploy.security.keyring import Keyring
-from meshflock.deploy.security.keys import Entropy, Keys, derive
-from meshflock.deploy.security.rekeying import Rekeying
-from meshflock.deploy.security.signatures import SIGNATURE_BYTES, Signatures, statement
+from meshflock.deploy.security.keys import Entropy, Keys
+from meshflock.deploy.security.signatures import statement
+from meshflock.deploy.security.trust import Trust
 from meshflock.deploy.udp.outbox import Outbox
 from meshflock.deploy.udp.parts import Parts
+from meshflock.deploy.udp.reception import Reception
 from meshflock.deploy.udp.timekeeper import Timekeeper
 from meshflock.radio.frames import Frame, Kind, MalformedFrameError, unwrap, wrap
 from meshflock.radio.traffic import Channel
@@ -40,11 +34,6 @@ from meshflock.scenario import link_settings
 MOST_FRAME_BYTES = 16_000
 _QUEUE_BYTES = {Channel.GROUND: 2**16, Channel.MESH: 2**20, Channel.LEARNING: 2**26}
 _MESH, _GROUND, _LEARNING = Channel
-_KINDS = {
-    _MESH: {Kind.BEACON, Kind.PACKET, Kind.PASSED, Kind.KEY, Kind.PROBE, Kind.SOUNDING},
-    _GROUND: set(Kind) - {Kind.BEACON, Kind.PACKET, Kind.PASSED, Kind.MODEL, Kind.REPORT},
-    _LEARNING: {Kind.MODEL, Kind.REPORT},
-}
 
 
 class Health(NamedTuple):
@@ -84,24 +73,18 @@ class Link:
     ) -> None:
         radio, chance = briefing.radio, random.Random(entropy(8))
         guard_s = settings.guard * radio.phase_s
-        self._keys, self._node, self._station = keys, keys.node, keys.station
-        self._senders = {_MESH: range(briefing.uavs), _GROUND: range(keys.nodes), _LEARNING: range(keys.nodes)}
-        self._time, self._signatures = LinkTime(memory, now), Signatures(keys)
-        self._sealer, self._parts = Sealer(entropy), Parts()
-        self._ring = Keyring(keys, self._signatures, memory, self._time.stamp(now))
-        self._rekeying = Rekeying(keys, self._ring, self._time, radio.ground_bit_s, entropy)
-        self._claims = Claims(keys, briefing, self._signatures, self._time)
+        self._nodes, self._node, self._station = keys.nodes, keys.node, keys.station
+        trust = Trust.of(keys, briefing, memory, now, entropy)
+        self._time, self._signatures, self._ring, self._ciphers, self._rekeying, self._claims = trust
         self._timekeeper = Timekeeper(keys, self._time, guard_s, radio.ground_bit_s, now, entropy)
-        self._for_notices = ChaCha20Poly1305(derive(keys.shared, keys.mission, "notices"))
-        uplinks = range(keys.nodes) if keys.node == keys.station else [keys.node]
-        self._uplinks = {node: ChaCha20Poly1305(keys.between(node, "uplink")) for node in uplinks}
-        self._taken = defaultdict[tuple[Channel, int | None], Taken](Taken)
+        self._reception = Reception(keys, briefing.uavs, trust, self._timekeeper)
+        self._sealer, self._parts = Sealer(entropy), Parts()
         rates = {_MESH: math.inf, _GROUND: radio.ground_bit_s, _LEARNING: settings.learning_bit_s}
         self._outboxes = {
             channel: Outbox(rates[channel], most, radio.phase_s, guard_s, chance)
             for channel, most in _QUEUE_BYTES.items()
         }
-        self._dropped, self._sent, self._heard, self._now = Counter[str](), 0, 0, now
+        self._dropped, self._sent, self._now = self._reception.dropped, 0, now
         self.in_range: Callable[[bytes], bool] | None = None
         """If set, a mesh frame that fails it is dropped."""
 
@@ -118,7 +101,7 @@ class Link:
 
     def health(self, now: float) -> Health:
         late = sum(outbox.late for outbox in self._outboxes.values())
-        counts = self._dropped.copy(), self._ring.generation, self._sent, self._heard, late
+        counts = self._dropped.copy(), self._ring.generation, self._sent, self._reception.heard, late
         return Health(self._timekeeper.skew_s(now), self._timekeeper.slotted, *counts, frozenset(self._ring.revoked))
 
     def rekey(self, now: float) -> None:
@@ -127,7 +110,7 @@ class Link:
 
     def revoke(self, now: float, node: int) -> None:
         """At the station: shut this machine out for the rest of the mission."""
-        if node == self._station or node not in range(self._keys.nodes):
+        if node == self._station or node not in range(self._nodes):
             raise InputError(f"node {node} cannot be revoked. Name a vehicle or a ground device of this mission.")
         self._change_key(now, {node})
 
@@ -159,7 +142,7 @@ class Link:
         """The frame that it proves, if any. Read `now` after the datagram, or a stall in between counts as skew."""
         self._now = now
         try:
-            frame = self._open(now, channel, datagram)
+            frame = self._reception.open(now, channel, datagram)
             if frame and channel == _MESH and self.in_range and not self.in_range(frame):
                 raise RefusedError("out of range")
         except RefusedError as refusal:
@@ -176,7 +159,8 @@ class Link:
         self._rekeying.change(now, revoked)
 
     def _next_datagram(self, now: float, channel: Channel, outbox: Outbox) -> bytes | None:
-        if (outbox.has_urgent or not outbox.sealed) and (frame := outbox.take(now, self._timekeeper.slotted)):
+        slotted, busy_at = self._timekeeper.slotted, self._reception.busy_at[channel]
+        if (outbox.has_urgent or not outbox.sealed) and (frame := outbox.take(now, slotted, busy_at)):
             datagrams = self._seal(now, channel, frame)
             # The link's own traffic follows a beacon, so it keeps to the slot and ends when the UAV falls silent.
             if frame.kind in (Kind.BEACON, Kind.SOUNDING) and channel == _MESH:
@@ -198,12 +182,7 @@ class Link:
     def _seal(self, now: float, channel: Channel, frame: Frame) -> list[bytes]:
         kind, sender, content = frame
         stamp, flags = self._time.stamp(now), 0
-        if kind == Kind.KEY:
-            generation, cipher = self._ring.generation, self._for_notices
-        elif channel == _GROUND and self._node != self._station:
-            generation, cipher = self._ring.generation, self._uplinks[self._node]
-        else:
-            generation, cipher = self._ring.for_sending(stamp)
+        generation, cipher = self._ciphers.for_sealing(stamp, channel, kind)
         if self._node == self._station:
             content += b"" if kind == Kind.KEY else self._signatures.sign(kind, stamp, statement(kind, content))
         elif kind in (Kind.BEACON, Kind.PASSED) or sender != self._node:
@@ -216,113 +195,3 @@ class Link:
         parts = [content] if len(content) <= ROOM else self._parts.split(content)
         header = Header(flags | PART * (len(parts) > 1), generation, stamp, kind, self._node)
         return [self._sealer.seal(cipher, channel, header, part) for part in parts]
-
-    def _open(self, now: float, channel: Channel, datagram: bytes) -> bytes | None:
-        """The cheapest checks come first, and a signature last."""
-        header = read_header(datagram)
-        if not self._is_for_us(now, channel, header):
-            return None
-        content = unseal(self._cipher(now, channel, header), channel, datagram)
-        mark, fresh = datagram[-TAG_BYTES:], self._is_fresh(now, header, content)
-        self._heard, self._outboxes[channel].heard_at = self._heard + 1, now
-        if header.flags & PART:
-            if not (whole := self._parts.join((channel, header), content, mark)):
-                return None
-            content, mark = whole
-        _, generation, stamp, kind, sender = header
-        if kind == Kind.KEY:
-            self._hear_key(now, channel, sender, content, fresh)
-            return None
-
-        # On the ground channel each sender has a record of its own, which no other can fill.
-        taken = self._taken[channel, sender if channel == _GROUND else None]
-        if sender == self._station:
-            content, mark = content[:-SIGNATURE_BYTES], content[-SIGNATURE_BYTES:]
-            if taken.holds(stamp, mark):
-                raise RefusedError("replayed")
-            self._signatures.check(kind, stamp, statement(kind, content), mark)
-            self._claims.note_signed(Frame(kind, sender, content), stamp, mark)
-            self._timekeeper.station_heard_at = now
-        if fresh:
-            taken.add(self._time.stamp(now), stamp, mark)
-        if self._node == self._station:
-            self._rekeying.note_holder(sender, generation)
-        if kind == Kind.PROBE:
-            self._timekeeper.hear(now, channel, header, content, fresh)
-            return None
-        return wrap(kind, sender, content) if sender == self._station else self._vouched(now, channel, header, content)
-
-    def _is_for_us(self, now: float, channel: Channel, header: Header) -> bool:
-        """A broadcast comes back to its sender, and every vehicle overhears what is for the station."""
-        sender = header.sender
-        if sender == self._node:
-            return False
-        with_station = self._station in (sender, self._node)
-        if header.kind not in _KINDS[channel] or sender not in self._senders[channel]:
-            raise RefusedError("foreign")
-        if with_station and channel != _GROUND:
-            raise RefusedError("foreign")
-        if sender in self._ring.revoked:
-            raise RefusedError("revoked")
-        if channel == _GROUND and not with_station:
-            self._outboxes[channel].heard_at = now
-            return False
-        return True
-
-    def _is_fresh(self, now: float, header: Header, content: bytes) -> bool:
-        """Refuses what is not, but for the frames by which a machine whose clock is far off recovers."""
-        if self._time.is_fresh(now, header.stamp):
-            return True
-        if header.kind == Kind.KEY or (header.kind == Kind.PROBE and self._node == self._station):
-            return False
-        if header.sender == self._station:
-            if header.kind == Kind.PROBE and self._timekeeper.is_prompt_answer(now, content[:-SIGNATURE_BYTES]):
-                return True
-            self._timekeeper.doubt(now)
-        raise RefusedError("stale")
-
-    def _cipher(self, now: float, channel: Channel, header: Header) -> ChaCha20Poly1305:
-        if header.kind == Kind.KEY:
-            return self._for_notices
-        if self._node == self._station:
-            return self._uplinks[header.sender]
-        if cipher := self._ring.for_opening(self._time.stamp(now), header.generation):
-            return cipher
-        if channel == _GROUND:
-            self._timekeeper.doubt(now)
-        elif header.generation > self._ring.generation:
-            self._rekeying.ask_neighbours()
-        raise RefusedError("other key")
-
-    def _hear_key(self, now: float, channel: Channel, sender: int, body: bytes, fresh: bool) -> None:
-        held = self._ring.generation
-        self._rekeying.hear(now, channel, sender, body, fresh)
-        if self._ring.generation != held:
-            self._timekeeper.hurry()  # Its header tells the station that the key has arrived.
-
-    def _vouched(self, now: float, channel: Channel, header: Header, content: bytes) -> bytes:
-        """The frame, as far as what it says in others' names is proved."""
-        frame = Frame(header.kind, header.sender, content)
-        proofs: Sequence[bytes] = ()
-        if header.flags & ENCLOSING:
-            enclosed, *proofs = unpack_frames(content) or [b""]
-            frame = unwrap(enclosed)
-        kind, sender, body = frame
-        if kind != header.kind:
-            raise MalformedFrameError("not the kind that its header says")
-        if sender in self._ring.revoked:
-            raise RefusedError("revoked")
-        if sender == header.sender:
-            if kind == Kind.BEACON:
-                body = self._claims.sift_beacon(now, body, proofs)
-                if body is not frame.body:
-                    self._dropped["unproved times"] += 1
-            elif kind == Kind.PASSED:
-                body = self._claims.sift_passed(now, sender, body, proofs)
-            elif kind in WARD_KINDS:
-                self._claims.note_status(frame, header.stamp)
-        elif channel == _GROUND:
-            self._rekeying.note_holder(sender, self._claims.check_status(now, frame, proofs))
-        elif channel == _MESH or not self._station < sender < self._keys.nodes:  # A relay repeats ground devices.
-            raise RefusedError("unproved")
-        return wrap(kind, sender, body)

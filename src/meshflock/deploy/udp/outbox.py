@@ -23,7 +23,7 @@ class Outbox:
         self._phase_s, self._guard_s = phase_s, guard_s
         self._queues: list[list[tuple[float, int, Frame]]] = [[], [], []]
         self._bytes, self._order = [0, 0, 0], itertools.count()
-        self._free_at = self._held_until = self.heard_at = -math.inf
+        self._free_at = self._held_until = -math.inf
         self._back_offs = 0
         self.sealed = deque[bytes]()
         """The remaining parts of a frame. Only urgent frames overtake them."""
@@ -56,11 +56,12 @@ class Outbox:
             lost += 1
         return lost
 
-    def take(self, now: float, slotted: bool) -> Frame | None:
+    def take(self, now: float, slotted: bool, busy_at: float) -> Frame | None:
+        """`busy_at` is when another machine was last heard on the channel."""
         urgent, waiting, rest = self._queues
         if urgent:
             return self._pop(_URGENT)
-        if waiting and now >= max(waiting[0][0], self._held_until) and (slotted or self._finds_quiet(now)):
+        if waiting and now >= max(waiting[0][0], self._held_until) and (slotted or self._finds_quiet(now, busy_at)):
             self.late += slotted and now > waiting[0][0] - self._guard_s + self._phase_s
             return self._pop(_SLOTTED)
         return self._pop(_REST) if rest else None
@@ -68,9 +69,9 @@ class Outbox:
     def charge(self, now: float, datagram: bytes) -> None:
         self._free_at = max(self._free_at, now - _BURST_S) + 8 * len(datagram) / self._bit_s
 
-    def _finds_quiet(self, now: float) -> bool:
+    def _finds_quiet(self, now: float, busy_at: float) -> bool:
         """Without slots: while others are being heard, wait a random time that doubles, but not for ever."""
-        if now - self.heard_at < self._guard_s and self._back_offs < _MOST_BACK_OFFS:
+        if now - busy_at < self._guard_s and self._back_offs < _MOST_BACK_OFFS:
             self._back_offs += 1
             self._held_until = now + self._phase_s * self._chance.uniform(0.1, 2**self._back_offs)
             return False
