@@ -4,7 +4,7 @@
   <version>0.1.0</version>
   <description>The message of /tf, for the development environment alone</description>
   <maintainer email="maintainers@meshflock.invalid">The meshflock maintainers</maintainer>
-  <license>NOASSERTION</license>
+  <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>

@@ -1,10 +1,10 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>meshflock_msgs</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>The messages of meshflock's ROS 2 nodes</description>
   <maintainer email="maintainers@meshflock.invalid">The meshflock maintainers</maintainer>
-  <license>NOASSERTION</license>
+  <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>

@@ -1,10 +1,10 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>meshflock_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Runs meshflock's agents in rclpy nodes, over DDS, with kinematic, Gazebo or PX4 vehicles</description>
   <maintainer email="maintainers@meshflock.invalid">The meshflock maintainers</maintainer>
-  <license>NOASSERTION</license>
+  <license>Apache-2.0</license>
 
   <!-- The meshflock core has no rosdep key: install it with pip. -->
   <exec_depend>builtin_interfaces</exec_depend>

@@ -2,7 +2,8 @@ from setuptools import find_packages, setup
 
 setup(
     name="meshflock_ros",
-    version="0.1.0",
+    version="0.2.0",
+    license="Apache-2.0",
     packages=find_packages(),
     package_data={"meshflock_ros": ["loopback.xml", "py.typed"]},
     data_files=[
