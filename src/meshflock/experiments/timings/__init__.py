@@ -11,6 +11,7 @@ PARTS = (
     "ros",
     "results",
     "link",
+    "sweeps",
     "training",
     "compiling",
 )

@@ -17,11 +17,12 @@ def features(setting: Setting) -> Iterator[Feature]:
         name = f"imitation round, {episodes} episodes"
         yield Feature(name, "its PyTorch operators", cache(partial(_operators_s, work)), timed(work), long=episodes > 2)
     rounds = "--paper", "--imitation-rounds", 1, "--ppo-rounds", 1
-    for name, sizes, options in ("dissemination", [2], rounds), ("healing", setting.sizes(20, 300), ()):
+    limit, bare = importing(", ".join(_LIBRARIES))
+    bare = cache(bare)
+    for name, sizes, options in ("dissemination", [2], rounds), ("healing", setting.sizes(20, 200), ()):
         for episodes in sizes:
             out = setting.folder / f"{name}-{episodes}"
             run = command("train", name, *options, "--episodes", episodes, "--seed", setting.seed, "--out", out)
-            limit, bare = importing(", ".join(_LIBRARIES))
             yield Feature(f"train {name}, {episodes} episodes", limit, bare, command=run, long=True)
 
 
@@ -33,8 +34,8 @@ def _round(settings: Settings) -> None:
 
 
 def _operators_s(work: Callable[[], object]) -> float:
-    from torch.profiler import profile
+    from torch.autograd.profiler import profile
 
-    with profile() as profiler:
+    with profile() as profiler:  # type: ignore[no-untyped-call]
         work()
-    return float(profiler.key_averages().self_cpu_time_total) / 1e6
+    return float(profiler.self_cpu_time_total) / 1e6
