@@ -11,6 +11,7 @@ from meshflock.experiments import speed
 from meshflock.experiments.timings import PARTS, coding, files, start
 from meshflock.experiments.timings.feature import Feature, command
 from meshflock.experiments.timings.setting import Setting
+from meshflock.scenario.check import read_layout
 
 
 def features_of(parts, folder):
@@ -76,8 +77,8 @@ def test_a_part_s_work_and_its_limit_run(part, tmp_path):
 def test_each_format_is_timed_on_a_file_that_holds_the_swarm(form, tmp_path):
     positions = np.array([[0.0, 0.0, 30.0], [70.25, 5.0, 42.5], [150.0, 99.0, 10.0]])
     form.write(path := tmp_path / f"swarm.{form.suffix}", positions)
-    read = form.read(path)
-    found = getattr(read, "formation", read).positions
+    read = read_layout(path)
+    found = read.formation.positions if form.points == "UAVs" else read.route
     assert found - found[0] == pytest.approx(positions - positions[0], abs=0.05)
     assert form.parse(path)
 
