@@ -1,6 +1,6 @@
 # Every plug-in of this package but `polite`. First: meshflock train dissemination --network pooled --out runs/pooled
 swarm:
-  formation: {grid: [5, 1], spacing_m: 70, height_m: 40}
+  formation: {grid: [4, 1], spacing_m: 70, height_m: 40}
   speed_m_s: 10
 radio:
   range_m: 120
@@ -9,7 +9,7 @@ radio:
 disseminate:
   files:
     - {path: pyproject.toml, holder: 0}
-    - {path: mission.yaml, holder: 4}
+    - {path: mission.yaml, holder: 3}
   method: pooled
   weights: runs/pooled/policy.onnx
 heal:
@@ -18,6 +18,6 @@ heal:
 damage:
   - {at_s: 1, lost: [1]}
 relay:
-  devices: {positions: {a: [120, 60, 0], b: [124, 62, 0], c: [140, 60, 0], d: [144, 58, 0]}}
+  devices: {positions: {a: [120, 60, 0], b: [140, 60, 0]}}
   planner: shuttle
   rounds: 5
