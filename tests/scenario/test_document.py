@@ -28,7 +28,7 @@ def test_merged_keys_yield_to_written_ones(write):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "has no keys"),
+        ("# nothing", "has no keys"),
         ("- 1", "has no keys"),
         ("a:\n  b: 1\n  c: 2\n  b: 3", r"line 4, a.b: this key is repeated \(first at line 2"),
         ("a: 1\nb: [1, 2\nc: 3", "not valid YAML.*line 2"),

@@ -23,6 +23,11 @@ def readable_size(path: Path, limit: int) -> int:
 def read_text(path: Path) -> str:
     readable_size(path, MAX_TEXT_BYTES)
     try:
-        return path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: CSV UTF-8).") from None
+    if not text:
+        raise InputError(f"{path} is empty. Save it again.")
+    if text.startswith("```"):
+        raise InputError(f"{path}, line 1: this is a Markdown code fence. Delete it, and the one at the end.")
+    return text

@@ -33,7 +33,7 @@ class Document:
             context = f" {error.context} from line {marks[-1]}" if error.context else ""
             raise InputError(
                 f"{path}, line {marks[0]}: not valid YAML: {error.problem}{context}. "
-                "Check the brackets, quotes and indentation (spaces, not tabs)."
+                "Check the brackets, quotes and indentation (plain spaces, not tabs or no-break spaces)."
             ) from None
         except yaml.reader.ReaderError as error:
             line = text.encode().count(b"\n", 0, error.position) + 1

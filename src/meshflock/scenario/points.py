@@ -33,7 +33,7 @@ def id_problem(name: str) -> str | None:
     if not name.strip():
         return "the id is empty. Give it a number or a name."
     if len(name) > MAX_ID_CHARACTERS or not name.isprintable():
-        return f"{reprlib.repr(name)} cannot be an id. Use up to {MAX_ID_CHARACTERS} printable characters."
+        return f"{reprlib.repr(name)} cannot be an id. Use up to {MAX_ID_CHARACTERS} printable characters, all visible."
     return None
 
 

@@ -26,6 +26,9 @@ quick = settings(max_examples=100, derandomize=True, deadline=None, suppress_hea
         'Z [m],Note,X (m),UAV,"Y\n(metres)",ID,x_error\n30,"a, b",1.5,,-2,007,9\n31,,1250,,0.25,no\n',
         "# id, x_m, y_m, z_m\n 007 , +1.5 ,\N{MINUS SIGN}2, 3e1,\nno, 1250., .25, 31,\n",
         "id,x,y,z\n,(m),(m),(m)\n007,1.5,-2,30\nno,1250,0.25,31\n",
+        'id,x,y,z\n007,1.5,-2,30\nno,"1,250.00",0.25,31\n',
+        "id;x;y;z\n007;1,5;-2;30\nno;1.250,00;0,25;31\n",
+        "id;x;y;z\n007;1,5;-2;30\nno;1\N{NO-BREAK SPACE}250;0,25;31\n",
         "id,x,y,z\n,-,-,-\n007,1.5,-2,30\nno,1250,0.25,31\n",
         "id,x,y,z\nunit,km,[cm],\n007,0.0015,-200,30\nno,1.25,25,31\n",
         "Drone ID,East [mm],PosY,Height (m AGL),name\n007,1500,-2,30,a\nno,1250000,0.25,31 m,b\n",
@@ -42,7 +45,10 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(write, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "line 1: the header lacks id, x, y, z"),
+        ("", "is empty"),
+        ("1,0,0,30", "line 1: the header lacks id, x, y, z"),
+        ("```\nid,x,y,z", "line 1: this is a Markdown code fence"),
+        ('id,x,y,z\n1,"1,250.5","1,600",0', "line 2, column .: .* both points and commas"),
         ("Title\nid;x;y\n1;2;3", "line 2: the header lacks z"),
         ("id,x,y,z\n", "lists no positions"),
         ("id,x,y,z (yd)\n1,0,0,0", r"line 1, column z \(yd\): .* metres, feet"),

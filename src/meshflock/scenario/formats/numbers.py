@@ -6,7 +6,9 @@ from meshflock.core.errors import InputError
 from meshflock.scenario.formats.headings import METRES_IN
 from meshflock.scenario.points import NUMBER, Cell, metres
 
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}(?![\deE]).*")
+_THOUSANDS = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}(?![\deE]).*")
+# Spaces and apostrophes can only part thousands, and so can a mark that has the other one after it.
+_GROUPED = re.compile(r"\D?[1-9]\d{0,2}(?=([\s'])|([.,])[\d.,]*(?!\2)[.,])(?:(?:\1|\2)\d{3})+(?:[.,]\d+)?")
 _WITH_UNIT = re.compile(rf"(.*\d) ?({'|'.join(METRES_IN)})")
 _PART = r"(\d+(?:\.\d+)?)"
 _MARKS = "°º˚'\"\N{PRIME}\N{DOUBLE PRIME}\N{RIGHT SINGLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}: "
@@ -21,7 +23,7 @@ class Stored(str):
 
 def require_one_decimal_mark(lengths: list[Cell], usual: str) -> None:
     """Refuse a table in which a point or a comma might separate thousands."""
-    typed = [cell for cell in lengths if not isinstance(cell.text, Stored)]
+    typed = [cell._replace(text=_ungrouped(cell.text)) for cell in lengths if not isinstance(cell.text, Stored)]
     marked = {mark: [cell for cell in typed if re.search(rf"\d[{mark}]\d", cell.text)] for mark in ".,"}
     if all(marked.values()):
         rare, common = sorted(marked.values(), key=len)
@@ -30,7 +32,7 @@ def require_one_decimal_mark(lengths: list[Cell], usual: str) -> None:
             " Use one decimal mark, and no thousands separator."
         )
     for mark, cells in marked.items():
-        if cells and mark != usual and all(_THOUSANDS.fullmatch(_signed(cell.text)) for cell in cells):
+        if cells and mark != usual and all(_THOUSANDS.fullmatch(cell.text) for cell in cells):
             text, place = cells[0]
             raise InputError(
                 f"{place}: {text} could have a decimal mark or a thousands separator. "
@@ -40,7 +42,7 @@ def require_one_decimal_mark(lengths: list[Cell], usual: str) -> None:
 
 def length(cell: Cell, unit: str | None) -> float:
     """In metres. `unit` is the column's."""
-    text = _plain(cell.text)
+    text = _plain(_ungrouped(cell.text))
     if own := _WITH_UNIT.fullmatch(text):
         if unit not in (None, own[2]):
             raise InputError(f"{cell.place}: this is in {own[2]}, but its column is in {unit}. Use one unit.")
@@ -63,9 +65,10 @@ def degrees(cell: Cell, hemispheres: str) -> float:
     raise cell.refused(f"degrees {hemispheres[0]} or {side}", f"Write -33.8103, 33.8103 {side} or 33°48'37\"{side}.")
 
 
-def _signed(text: str) -> str:
-    return text.replace("\N{MINUS SIGN}", "-")
+def _ungrouped(text: str) -> str:
+    grouped = _GROUPED.fullmatch(text)
+    return text.replace(grouped[1] or grouped[2], "") if grouped else text
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"(?<=\d),(?=\d)", ".", _signed(text))
+    return re.sub(r"(?<=\d),(?=\d)", ".", text.replace("\N{MINUS SIGN}", "-"))

@@ -36,6 +36,7 @@ class _Complex(Foreign):
 
 
 class _Mission(Foreign):
+    version: Annotated[int, Field(le=2)] = 2
     items: tuple[dict[str, Any], ...] = ()
     home: Coordinate | None = Field(default=None, alias="plannedHomePosition")
 
