@@ -73,3 +73,14 @@ def test_a_pair_exactly_at_the_range_is_linked_however_it_was_rounded():
 
 def test_no_points_make_no_clusters():
     assert cluster_count(np.zeros((0, 3)), 1.0) == 0
+
+
+@pytest.mark.parametrize("stray_m", [0, 1e6, np.inf, np.nan])
+def test_a_wide_swarms_clusters_are_those_of_its_links(stray_m):
+    points = 60.0 * np.random.default_rng(2).integers(40, size=(400, 3)) * (1, 1, 0)
+    points[7, 0] += stray_m
+    graph = nx.empty_graph(400)
+    graph.add_edges_from(links(points, 120.0).tolist())
+    labels = clusters(points, 120.0)
+    found = [set(np.flatnonzero(labels == label)) for label in range(labels.max() + 1)]
+    assert found == sorted(nx.connected_components(graph), key=min)

@@ -4,7 +4,10 @@ from scipy.sparse.csgraph import connected_components
 
 from dissemination.physics import receptions
 from meshflock.dissemination.colouring import colouring
+from meshflock.dissemination.episodes import Case, Episodes
 from meshflock.dissemination.gossip import gossip
+from meshflock.dissemination.policies import from_snapshot
+from meshflock.dissemination.policy import Knowledge
 from meshflock.dissemination.schedule import Layout
 from meshflock.dissemination.senders import channel_gains
 from meshflock.dissemination.shortening import shortened
@@ -37,3 +40,16 @@ def test_a_shortened_schedule_still_joins_every_pair(uavs):
             has[listener] |= has[sender]
     assert has.all()
     assert len(short) < 0.85 * len(greedy)
+
+
+@pytest.mark.parametrize("holders", [[0, 60, 120, 180, 240], [299] * 5])
+def test_a_large_swarms_search_beats_its_colouring(holders):
+    positions = paper_case("test", 0, 300, 1).positions
+    layout, phases = Layout(np.arange(300), positions, np.full(300, 250.0)), []
+    for schedule in from_snapshot(Knowledge(300, layout, packets=5)), colouring(layout):
+        episodes = Episodes([Case(positions, np.array(holders), 250.0, 0)], "coded", told_rows=0)
+        while episodes.running[0]:
+            episodes.follow(schedule)
+        assert episodes.load.decoded().all()
+        phases.append(episodes.phases[0])
+    assert phases[0] < 0.75 * phases[1]

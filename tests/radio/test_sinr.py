@@ -62,3 +62,25 @@ def test_a_lone_sender_just_reaches_its_own_range_and_senders_are_deaf():
     assert fates(1)[0][0] == Outcome.OUT_OF_RANGE
     first, second = fates(0, 2)
     assert (first[1], second[0], second[1]) == (Outcome.INTERFERENCE, Outcome.DEAF, Outcome.DECODED)
+
+
+@pytest.mark.parametrize("sending", [3, 25, 90])
+def test_every_fate_in_a_large_swarm_is_that_of_the_full_sum(sending):
+    draws = np.random.default_rng(sending)
+    positions, ranges = draws.uniform(0, (2200, 2200, 100), (1001, 3)), draws.uniform(100, 140, 1001)
+    senders = np.sort(draws.choice(1001, sending, replace=False))
+    sent = [Transmission(Channel.MESH, each, b"") for each in senders]
+    fates = MeshChannel(1001, ranges, 1, 100).carry(0, sent, senders, positions).fates
+
+    metres = np.linalg.norm(positions[senders, None] - positions, axis=2)
+    over_noise = 10**0.1 * (ranges[senders, None] / metres.clip(1e-6)) ** 2
+
+    def passing(heard):
+        return over_noise >= 10**0.1 * (1 + (over_noise * heard).sum(axis=0) - over_noise)
+
+    expected = np.where(passing(True), Outcome.DECODED, Outcome.INTERFERENCE)
+    expected[:, senders] = Outcome.DEAF
+    expected[metres > ranges[senders, None]] = Outcome.OUT_OF_RANGE
+    assert (fates == expected).all()
+    drowned_from_afar = passing(metres < 600) & (expected == Outcome.INTERFERENCE)
+    assert sending < 10 or drowned_from_afar.any(), "the case would not notice a cut-off"

@@ -10,8 +10,9 @@ from meshflock.dissemination.schedule import Schedule, Turn
 from meshflock.dissemination.senders import channel_gains
 from meshflock.dissemination.shortening import shortened
 
-LARGEST_SEARCH, LARGEST_HASTY_SEARCH = 200, 2000
-"""A full search costs about the cube of the swarm's size. A hasty one suits only a few packets; else, a colouring."""
+LARGEST_SEARCH = 200
+"""A search costs about the cube of the swarm's size, so a larger swarm gets a hasty one, or else a colouring."""
+_HASTY_BUDGET = 15_000_000  # the square of the size, times three more than the packets
 _REHEARSALS = 160
 _MISSION_PACKETS, _MISSION_REHEARSALS = 12, 32  # a mission derives a schedule for each order, so it rehearses less
 
@@ -19,8 +20,9 @@ _MISSION_PACKETS, _MISSION_REHEARSALS = 12, 32  # a mission derives a schedule f
 def from_snapshot(known: Knowledge) -> Schedule:
     """UAVs far enough apart send at once."""
     layout, beacons = known.snapshot_for("schedule"), known.beacons
-    hasty = len(layout.rows) > LARGEST_SEARCH
-    if hasty and (len(layout.rows) > LARGEST_HASTY_SEARCH or known.packets is None or known.packets > MOST_PACKETS):
+    count, packets = len(layout.rows), known.packets
+    hasty = count > LARGEST_SEARCH
+    if hasty and (packets is None or packets > MOST_PACKETS or count**2 * (packets + 3) > _HASTY_BUDGET):
         return beacons or colouring(layout)
     gains = channel_gains(layout.positions, layout.ranges_m, layout.doubt_m)
     if beacons:

@@ -68,12 +68,15 @@ def _pass_on(has: Words, copies: Ints, source: Ints) -> None:
 def rehearsed(gains: Gains, packets: int, trials: int, hasty: bool = False) -> Bools:
     """Who sends in each phase. Every UAV is a holder in some rehearsal, so repeating it delivers any placement.
 
-    A `hasty` search never takes a sender out of a phase again, which costs far less in a large swarm.
+    A `hasty` search never takes a sender out of a phase again, which costs far less in a large swarm. There a turn
+    comes round so seldom that each UAV also has a rehearsal in which it holds every packet.
     """
     count, packets = len(gains.signal), min(packets, MOST_PACKETS)
-    pairs, trials = np.argwhere(gains.bearable >= 0).copy(), max(trials, -(-count // packets))
+    pairs, trials = np.argwhere(gains.bearable >= 0).copy(), trials if hasty else max(trials, -(-count // packets))
     holders = uniforms(stream(0, "rehearsal"), trials * packets).argsort(kind="stable").reshape(trials, -1) % count
     holders = np.vstack((holders, holders[: trials // _CROWDED, np.arange(packets) % 2]))
+    if hasty:
+        holders = np.vstack((holders, np.arange(count)[:, None].repeat(packets, axis=1)))
     has, copies = np.zeros((len(holders), count), np.uint64), np.ones(holders.shape, np.int64)
     np.bitwise_or.at(has, (np.arange(len(has))[:, None], holders), np.uint64(1) << np.arange(packets, dtype=np.uint64))
     turns, worth = list[Bools](), np.zeros((count, count))
