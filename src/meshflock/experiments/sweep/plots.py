@@ -18,7 +18,8 @@ _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 _MARKS, _DASHES = "osD^vPX<>*h", ("-", "--", "-.", ":")
 _MOST_LINES_OF_PANELS, _LONGEST_LABEL, _LEGEND_COLUMNS = 4, 32, 5
 _PAGE_IN, _PANEL_IN = 7.0, (2.35, 1.9)
-_LOG_BEYOND = 30.0
+_LOG_BEYOND, _LEVEL_CHARACTERS = 30.0, 26
+_UNITS = {"_m_s": "m/s", "_bit_s": "bit/s", "_s": "s", "_m": "m", "_percent": "%", "_bytes": "bytes"}
 
 
 def write_figure(sweep: Sweep, comparisons: Sequence[Comparison], stem: Path) -> list[Path]:
@@ -58,7 +59,7 @@ def _figure(sweep: Sweep, comparisons: Sequence[Comparison]) -> Figure:
     for number, (rest, name) in enumerate(panels, 1):
         axes = figure.add_subplot(down, across, number)
         _draw(axes, sweep, lines[rest], measures[name])
-        axes.set_ylabel(name)
+        axes.set_ylabel(_label(name) if name == metric else name)
         title = (f"{key} = {value_text(value)}" for key, value in zip(sweep.varied[1:], rest, strict=True))
         axes.set_title("\n".join(map(_short, title)), size=8)
         _scale(axes, name, metric, lines[rest])
@@ -86,9 +87,11 @@ def _draw(axes: Axes, sweep: Sweep, shown: Sequence[Comparison], pick: Callable[
         bars, dashes = np.abs([y - low, high - y]), _DASHES[index % len(_DASHES)] if is_number else ""
         axes.errorbar(x, y, bars, linestyle=dashes, linewidth=1, capsize=1.5, **look)  # type: ignore[arg-type]
     if not is_number:
-        axes.set_xticks(range(len(values)), [_short(value_text(value)) for value in values], rotation=30, ha="right")
+        names = [_short(value_text(value)) for value in values]
+        fit = len(names) * max(map(len, names)) <= _LEVEL_CHARACTERS
+        axes.set_xticks(range(len(names)), names, rotation=0 if fit else 30, ha="center" if fit else "right")
         axes.set_xlim(-0.5, len(values) - 0.5)
-    axes.set_xlabel(_short(sweep.varied[0]) if sweep.varied else "")
+    axes.set_xlabel(_label(sweep.varied[0]) if sweep.varied else "")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", linewidth=0.4, color="0.88")
 
@@ -117,6 +120,12 @@ def _scale(axes: Axes, name: str, metric: str, shown: Sequence[Comparison]) -> N
         axes.set_yscale("log")
         axes.set_ylim(min(means) / 2, max(means) * 2)
         axes.yaxis.set_major_formatter("{x:g}")
+
+
+def _label(name: str) -> str:
+    """`speed_m_s` becomes `speed (m/s)`."""
+    ending = next(filter(name.endswith, _UNITS), "")
+    return _short(name.removesuffix(ending).replace("_", " ")) + (f" ({_UNITS[ending]})" if ending else "")
 
 
 def _short(text: str) -> str:
