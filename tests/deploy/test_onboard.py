@@ -142,7 +142,7 @@ def test_setpoints_go_on_while_the_program_is_busy_and_it_holds_once_that_is_a_h
     assert tower.vehicles[0].modes == [OFFBOARD]
 
 
-@pytest.mark.skipif(REAL_PX4, reason="it needs the stand-in's pseudo-terminal")
+@pytest.mark.skipif(bool(REAL_PX4), reason="it needs the stand-in's pseudo-terminal")
 def test_over_a_serial_port_it_waits_for_a_cure_flies_and_lands_on_a_low_battery(running, tmp_path):
     tower = running(207, np.zeros((1, 3)), STAND_IN_SERIAL=tmp_path / "tty", PX4_PARAM_COM_LOW_BAT_ACT=0, **SAFE)
     scenario, (vehicle,) = alone(207, device=str(tmp_path / "tty"), baud=115200), tower.vehicles
@@ -159,7 +159,7 @@ def test_over_a_serial_port_it_waits_for_a_cure_flies_and_lands_on_a_low_battery
     assert vehicle.modes[:2] == [OFFBOARD, LAND]
 
 
-@pytest.mark.skipif(REAL_PX4, reason="it needs the stand-in's pseudo-terminal")
+@pytest.mark.skipif(bool(REAL_PX4), reason="it needs the stand-in's pseudo-terminal")
 def test_a_serial_port_is_found_again_after_its_autopilot_reboots(sitl, tmp_path):
     def boot(east_m):
         variables = built_in_physics(Frame(*ORIGIN).places(np.array([east_m, 0, 0]))) | {"STAND_IN_SERIAL": str(tty)}
@@ -178,7 +178,7 @@ def test_a_serial_port_is_found_again_after_its_autopilot_reboots(sitl, tmp_path
         wait_for(lambda: near(np.array(airframe.state(0).place), (10, 0, 0)))
 
 
-@pytest.mark.skipif(REAL_PX4, reason="real PX4 holds for only a few seconds of this failsafe")
+@pytest.mark.skipif(bool(REAL_PX4), reason="real PX4 holds for only a few seconds of this failsafe")
 def test_a_vehicle_is_not_taken_back_from_another_failsafe(running):
     (vehicle,) = running(211, np.zeros((1, 3)), **SAFE).vehicles
     with open_airframe(alone(211), 0) as airframe:

@@ -36,6 +36,11 @@ def rules_of(scenario: Scenario) -> Rules:
     return Rules(scenario.separation_m, scenario.floor_m, scenario.ceiling_m, *scenario.drawn_zones)
 
 
+def hover_of(scenario: Scenario) -> float:
+    """Vehicles that fly with no error are simulated ones, which can stay armed on the ground."""
+    return HOVER_M if scenario.settings.swarm.tracking_error_m else 0.0
+
+
 def launch_targets(starts: Floats, pads: Floats, hover_m: float = HOVER_M) -> Floats:
     targets, grounded = starts.copy(), np.abs(starts[:, 2]) <= ON_GROUND_M
     targets[grounded, 2] = np.maximum(starts[grounded, 2], pads[grounded, 2]) + hover_m

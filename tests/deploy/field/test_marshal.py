@@ -112,6 +112,7 @@ def test_a_start_that_arrives_late_or_outlives_the_station_arms_nothing():
     meadow.restart_station()
     meadow.run(20)
     assert not any(meadow.armed)
+    assert meadow.marshal.stage == "preflight"
 
 
 def test_a_hold_brakes_on_the_leg_and_shows_who_has_not_answered():
@@ -172,6 +173,15 @@ def test_a_landing_goes_round_one_that_does_not_answer_and_fetches_it_when_it_do
     assert (meadow.marshal.stage, meadow.marshal.unanswered) == ("landing", ["u0"])
     meadow.cut_off = set()
     landed(meadow)
+
+
+def test_an_operator_who_repeats_the_order_does_not_put_the_landing_off():
+    meadow = Meadow(mission(STACK)).fly()
+    meadow.guards[0] = None
+    for _ in range(40):
+        meadow.say("land")
+        meadow.run(1)
+    assert meadow.armed == [True, False, False, False]
 
 
 def test_one_that_is_abandoned_is_not_waited_for():

@@ -8,6 +8,8 @@ from meshflock.deploy.field.route import RouteClock
 from meshflock.deploy.memory import Memory
 from meshflock.safety.geometry import Vector
 
+LAPSE_S = 30.0
+"""A launch that is interrupted for longer arms nothing more until the operator starts it again."""
 _NAME = "agenda"
 
 Goal = Literal["wait", "launch", "mission", "return", "land"]
@@ -38,6 +40,10 @@ class Agenda(BaseModel):
     pads: dict[int, Vector] = {}
     whereabouts: dict[int, list[Vector]] = {}
     """By row, where a vehicle last was, then the places that it may have gone straight to."""
+
+    @property
+    def ending(self) -> bool:
+        return self.goal in ("return", "land")
 
     @classmethod
     def recall(cls, memory: Memory) -> "Agenda":

@@ -16,7 +16,7 @@ from meshflock.safety.failsafes import NO_PROBLEM, Problem
 from meshflock.scenario.scenario import Scenario
 
 _NAME, _FORMAT = "bulletin", b"\1"
-_NO_BULLETIN = Bulletin(-math.inf, 0, 0, False, None, RouteClock(), 0, 0)
+_NO_BULLETIN = Bulletin(-math.inf, 0, 0, False, False, None, RouteClock(), 0, 0)
 _LAGS_KEPT = 8
 
 

@@ -2,6 +2,8 @@
 
 import math
 
+from meshflock.agents.deputies import read_plea
+from meshflock.agents.hearing import UNREACHED
 from meshflock.agents.messages import MESH_HEAD, pack_frames
 from meshflock.agents.sharing import mesh_body_bytes
 from meshflock.radio.frames import Kind, wrap
@@ -21,7 +23,8 @@ class Courier:
         self._sent_at = -math.inf
 
     def hear_beacon(self, now: float, sender: int, plea: bytes) -> None:
-        if plea and 0 < plea[0] < 255 and plea[1:3] == self._row.to_bytes(2, "little"):
+        hops, deputy, *_ = read_plea(plea)
+        if hops != UNREACHED and deputy == self._row:
             self._wards[sender] = now
         else:
             self._wards.pop(sender, None)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from meshflock.deploy.field.agenda import Agenda
 from meshflock.deploy.field.frames import Activity, Bulletin, Instruction, Pace, Verb
-from meshflock.deploy.field.roll import Machine
+from meshflock.deploy.field.roll import Roll
 from meshflock.radio.frames import Kind, wrap
 from meshflock.safety.avoidance import STILL
 from meshflock.safety.geometry import Vector
@@ -16,10 +16,8 @@ _AROUND_A_COLUMN = 7
 
 
 class Crier:
-    def __init__(
-        self, station: int, machines: Mapping[int, Machine], agenda: Agenda, pace: Pace, separation_m: float
-    ) -> None:
-        self._station, self._machines, self._agenda = station, machines, agenda
+    def __init__(self, roll: Roll, agenda: Agenda, pace: Pace, separation_m: float) -> None:
+        self._roll, self._machines, self._agenda = roll, roll.machines, agenda
         self._overdue_s, self._around_m = 1.5 * pace.calm_s, _AROUND_A_COLUMN * separation_m
         self._sent_at = self._changed_at = -math.inf
         self._sent_number = -1
@@ -66,9 +64,9 @@ class Crier:
         # One that is waiting for its own instruction has nothing to answer yet.
         called = {*owing, *(node for node, each in machines.items() if each.age_s(now) > self._overdue_s)}
         called -= told.keys() - {instruction.row for instruction in instructions}
-        bits = (sum(1 << node for node in nodes) for nodes in (agenda.destroyed, called))
-        head = now, agenda.number, agenda.hold, agenda.held, agenda.epoch, agenda.route, next(bits), next(bits)
-        return [wrap(Kind.INSTRUCTION, self._station, Bulletin(*head, sightings, instructions).encode())]
+        state = agenda.number, agenda.hold, agenda.held, agenda.ending, agenda.epoch, agenda.route
+        bulletin = Bulletin(now, *state, _bits(agenda.destroyed), _bits(called), sightings, instructions)
+        return [wrap(Kind.INSTRUCTION, self._roll.station, bulletin.encode())]
 
     def _next_number(self) -> int:
         self._agenda.number += 1
@@ -76,18 +74,18 @@ class Crier:
 
     def _near_lone_landings(self) -> dict[int, Vector]:
         """A vehicle that lands by itself hears no beacon from a relay, from the destroyed, or before the epoch."""
-        reports = {
-            row: last for row, each in self._machines.items() if row < self._station and (last := each.telemetry)
-        }
-        columns = [last.place for last in reports.values() if last.activity == Activity.FAILSAFE_LANDING]
+        reports = dict(self._roll.reports())
+        columns = {row: last.place[:2] for row, last in reports.items() if last.activity == Activity.FAILSAFE_LANDING}
         return {
             row: last.place
+            for lander, column in columns.items()
             for row, last in reports.items()
-            if any(math.dist(last.place, top) > 0 and self._is_around(last.place, top) for top in columns)
+            if row != lander and math.dist(last.place[:2], column) <= self._around_m
         }
 
-    def _is_around(self, place: Vector, top: Vector) -> bool:
-        return math.dist(place[:2], top[:2]) <= self._around_m
+
+def _bits(nodes: set[int]) -> int:
+    return sum(1 << node for node in nodes)
 
 
 def _by_turns(now: float, nodes: Mapping[int, object], last_turns: dict[int, float], most: int) -> list[int]:

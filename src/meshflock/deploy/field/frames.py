@@ -16,7 +16,7 @@ _SIGHTING = struct.Struct("<H3f")
 _INSTRUCTION = struct.Struct("<HIBI")
 _TARGET = struct.Struct("<3f")
 _TELEMETRY = struct.Struct("<IIIIIB6fHBe")
-_HELD, _HAS_EPOCH = 1, 2
+_HELD, _ENDING, _HAS_EPOCH = 1, 2, 4
 _UNKNOWN_BATTERY = 255
 _MOST_COMPLAINT_BYTES = 200
 _LONGEST_SKEW_S = 60_000.0
@@ -71,6 +71,8 @@ class Bulletin(NamedTuple):
     """The number of the last hold. A vehicle holds unless its own instruction has a greater one."""
     held: bool
     """Whether that hold is the operator's, which stops descents too."""
+    ending: bool
+    """Whether the swarm has been told to return or land."""
     epoch: float | None
     route: RouteClock
     destroyed: int
@@ -83,7 +85,7 @@ class Bulletin(NamedTuple):
 
     def encode(self) -> bytes:
         size = (max(self.destroyed, self.called).bit_length() + 7) // 8
-        flags = _HELD * self.held | _HAS_EPOCH * (self.epoch is not None)
+        flags = _HELD * self.held | _ENDING * self.ending | _HAS_EPOCH * (self.epoch is not None)
         parts = [
             _BULLETIN.pack(*self[:3], flags, self.epoch or 0.0, *self.route, size, len(self.sightings)),
             *(bits.to_bytes(size, "little") for bits in (self.destroyed, self.called)),
@@ -114,8 +116,9 @@ class Bulletin(NamedTuple):
         if not (math.isfinite(sent_at + epoch + origin + since) and since <= until):
             raise MalformedFrameError("the times make no sense")
         bits = int.from_bytes(destroyed, "little"), int.from_bytes(called, "little")
-        head = sent_at, number, hold, bool(flags & _HELD), epoch if flags & _HAS_EPOCH else None
-        return cls(*head, RouteClock(origin, since, until), *bits, tuple(sightings), tuple(instructions))
+        head = sent_at, number, hold, bool(flags & _HELD), bool(flags & _ENDING)
+        times = epoch if flags & _HAS_EPOCH else None, RouteClock(origin, since, until)
+        return cls(*head, *times, *bits, tuple(sightings), tuple(instructions))
 
 
 class Telemetry(NamedTuple):

@@ -24,13 +24,13 @@ from meshflock.radio.frames import Kind, MalformedFrameError, unwrap
 from meshflock.safety.avoidance import STILL
 from meshflock.safety.failsafes import NO_PROBLEM, Airspace, Problem, Readings, diagnose, in_words, response
 from meshflock.safety.geometry import Vector, along, minus
-from meshflock.scenario.airspace import ON_GROUND_M
 from meshflock.scenario.scenario import Scenario
 
 _CENTIMETRES = struct.Struct("<3i")
 _MOVING_TICK_S, _RESTING_TICK_S = 0.1, 0.25
 _STALE_START_S = 5.0
 _CUT_OFF_S = 2.0
+_STARTED = "started"
 _TOO_LOW_TO_HOLD_M = 2.0
 _TAKEN = {Control.PILOT: Activity.FLOWN_BY_PILOT, Control.AUTOPILOT: Activity.FLOWN_BY_AUTOPILOT}
 
@@ -60,6 +60,7 @@ class Guard:
         self._leaving_at: float | None = None
         """When a failsafe landing begins. Nothing calls one off."""
         self._ground_m = min(float(scenario.formation.positions[:, 2].min()), 0.0)
+        self._hover_m, self._memory = transit.hover_of(scenario), memory
         self._mesh_heard_at = self._ground_heard_at = self._tick_at = now
         self._route = RouteClock()
         self._follow(now)
@@ -96,7 +97,8 @@ class Guard:
     @property
     def mesh_silent(self) -> bool:
         """Whether the agent is not to be heard, so that the swarm heals without this vehicle."""
-        return self._is_destroyed or (self._leaving_at is not None and not self._state.armed)
+        with_the_rest = self._leaving_at is None and (self._listener.bulletin.ending or self._agent_lands)
+        return self._is_destroyed or not (self._state.armed or with_the_rest)
 
     def hear(self, now: float, frame: bytes) -> None:
         """Any frame that the link has proved."""
@@ -110,9 +112,12 @@ class Guard:
 
     def obey(self, now: float, setpoint: Floats | None, landing: bool) -> None:
         """The agent's outputs. They count only while the operator lets the mission run."""
-        if setpoint is not None and (new := vector(setpoint.reshape(3))) != self._setpoint:
-            self._setpoint, self._tick_at = new, now
-            self._setpoint_is_safe = self._airspace.allows(self._state.place, along(new, self._offset, 1.0))
+        if setpoint is not None:
+            ground = np.array([(0.0, 0.0, self._ground_m)])
+            new = vector(transit.launch_targets(setpoint.reshape(1, 3), ground, self._hover_m)[0])
+            if new != self._setpoint:
+                self._setpoint, self._tick_at = new, now
+                self._setpoint_is_safe = self._airspace.allows(self._state.place, along(new, self._offset, 1.0))
         if landing:
             self._agent_lands, self._tick_at = True, now
 
@@ -187,6 +192,8 @@ class Guard:
             is_ours = instruction.row == self._row and instruction.boot == self._listener.boot
             if is_ours and instruction.number > self._instruction.number:
                 self._instruction, self._released, self._tick_at = instruction, True, now
+                if not self._memory.read(_STARTED):
+                    self._memory.write(_STARTED, b"\1")
                 self._starting = instruction.verb == Verb.START and abs(now - bulletin.sent_at) <= _STALE_START_S
 
     def _take_hold(self, now: float, bulletin: Bulletin) -> None:
@@ -226,7 +233,7 @@ class Guard:
             problems |= Problem.DESTROYED
         if state.armed and not self._setpoint_is_safe:
             problems |= Problem.BAD_SETPOINT
-        if state.armed and not self._released and epoch is not None:
+        if state.armed and not self._released and (epoch is not None or self._memory.read(_STARTED)):
             problems |= Problem.RESTARTED
         return problems
 
@@ -244,7 +251,7 @@ class Guard:
         helm, here, verb, state = self._helm, self._here, self._instruction.verb, self._state
         action, ground_m = response(self._settings, problems), self._ground_m - self._offset[2]
         self._starting = False
-        if verb == Verb.LAND or (verb == Verb.FLY and self._agent_lands):
+        if verb == Verb.LAND or (verb == Verb.FLY and self._agent_lands and self._leaving_at is None):
             helm.land(now, here, ground_m)
             return Activity.LANDING
         if action == "land" and self._leaving_at is None:
@@ -261,9 +268,9 @@ class Guard:
             helm.fly(now, here, minus(self._instruction.target, self._offset), in_transit=True)
             return Activity.IN_TRANSIT
         if verb == Verb.FLY and action == "continue":
-            if self._setpoint and self._setpoint[2] > ground_m + ON_GROUND_M:
+            if self._setpoint:
                 helm.fly(now, here, self._setpoint, in_transit=False)
-            else:  # A start on the ground is kept by hovering above it.
+            else:
                 helm.hold(now, here)
             return Activity.FLYING
         helm.hold(now, here)

@@ -29,8 +29,8 @@ class Passages:
         self.starts = craft.starts
         self.ground_m = min(float(self.starts[:, 2].min()), 0.0)
         self._rules, self._reach_m = transit.rules_of(scenario), scenario.settings.px4.reach_m
-        self._takeoffs_m = scenario.takeoff_m * craft.on_route
-        self._error_m = swarm.tracking_error_m or 0.0
+        self._airborne = craft.starts + np.outer(craft.on_route, (0.0, 0.0, scenario.takeoff_m))
+        self._error_m, self._hover_m = swarm.tracking_error_m or 0.0, transit.hover_of(scenario)
         self._speed_m_s = min(float(craft.speeds_m_s.min()), _SLOWEST_M_S)
         self._lag_s = float(smoothing_s(craft.speeds_m_s).max())
         # Compiled code is loaded now, and not while vehicles wait in the air.
@@ -41,18 +41,17 @@ class Passages:
 
     def misplacement(self, row: int, pad: Vector) -> str | None:
         """A clause that says why the origin cannot be right, for a vehicle that stands here."""
-        lowest = self.starts[row] + (0.0, 0.0, self._takeoffs_m[row] or transit.HOVER_M * (not self.starts[row, 2]))
-        if lowest[2] - pad[2] > self._rules.ceiling_m - self.ground_m + transit.HOVER_M:
-            return f"stands {lowest[2] - pad[2]:,.0f} m below its start, which is more than the ceiling. Check origin"
-        return transit.misplacement(np.array(pad), lowest, self._reach_m)
+        (target,) = transit.launch_targets(self._airborne[[row]], np.array([pad]))
+        if (climb_m := target[2] - pad[2]) > self._rules.ceiling_m - self.ground_m + transit.HOVER_M:
+            return f"stands {climb_m:,.0f} m below its start, which is more than the ceiling. Lower origin.altitude_m"
+        return transit.misplacement(np.array(pad), target, self._reach_m)
 
     def launch(
         self, places: Mapping[int, Vector], pads: Mapping[int, Vector], others: Iterable[Sequence[Vector]]
     ) -> list[Wave] | None:
         """Every vehicle has a leg, if only to where it is, since it must arm."""
         rows, sources = list(places), np.array(list(places.values()))
-        hover_m = transit.HOVER_M if self._error_m else 0.0
-        targets = transit.launch_targets(self.starts[rows], np.array([pads[row] for row in rows]), hover_m)
+        targets = transit.launch_targets(self.starts[rows], np.array([pads[row] for row in rows]), self._hover_m)
         sources = transit.lined_up(sources, targets, max(min(self._error_m, transit.BENEATH_M), _ROUNDING_M))
         waves = self._plan(rows, sources, targets, self._obstacles(others), pads)
         if waves is None:
