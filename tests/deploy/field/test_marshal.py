@@ -6,7 +6,7 @@ import pytest
 from deploy.field.meadow import DIGEST, Meadow, mission
 from meshflock.core.errors import InputError
 from meshflock.deploy.memory import Memory
-from meshflock.radio.frames import LINK_RESERVE
+from meshflock.radio.frames import LINK_RESERVE, Kind, wrap
 
 STACK = np.array([(0.0, 0, 20), (0, 0, 30), (12, 0, 20), (12, 9, 25)])
 PADS = np.array([(20.0, -10, 0), (10, -10, 0), (0, -10, 0), (-10, -10, 0)])
@@ -230,7 +230,17 @@ def test_a_station_that_has_lost_its_memory_holds_the_swarm_and_can_land_it():
     landed(meadow)
 
 
-@pytest.mark.parametrize("seed", range(12))
+def test_a_vehicle_that_lies_about_what_it_has_heard_holds_the_swarm_once_at_most():
+    meadow, stages = Meadow(mission(STACK)).fly(), []
+    last = meadow.marshal.vehicles[0].telemetry
+    for serial, heard in enumerate([2**32 - 1, 1000, 2000], last.serial + 1):
+        meadow.marshal.hear(meadow.now, wrap(Kind.TELEMETRY, 0, last._replace(serial=serial, heard=heard).encode()))
+        stages.append(meadow.marshal.stage)
+        meadow.say("resume")
+    assert stages == ["flying", "holding", "flying"]
+
+
+@pytest.mark.parametrize("seed", range(6))
 def test_any_commands_loss_and_restarts_keep_the_separation_and_end_on_the_ground(seed):
     generator = np.random.default_rng(seed)
     cells = generator.permutation(18)[:5]

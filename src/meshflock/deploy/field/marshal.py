@@ -25,6 +25,7 @@ NOTICE_S = 1.0
 
 _TICK_S, _SAVE_S = 0.1, 5.0
 _MOST_NAMED = 12
+_HALF_THE_NUMBERS = 2**31
 _STAGES = {"wait": "preflight", "launch": "launching", "mission": "flying", "return": "returning", "land": "landing"}
 _NEWS = {"preflight": "Nothing has taken off.", "landed": "The swarm has landed."}
 
@@ -40,6 +41,7 @@ class Marshal:
         self._braking_s = float(smoothing_s(scenario.journey.speed_m_s)) / 2
         self._saved_number, self._told_stage, self.wake = agenda.number, self.stage, now
         self.events: list[Event] = []
+        self._believed: set[int] = set()
         self._crier.announce()  # The clock may have gone back, but the numbers do not.
         if agenda.goal == "launch" and not agenda.held and now - agenda.saved_at > LAPSE_S:
             self._hold(now, f"the station was away for more than {LAPSE_S:g} s")
@@ -129,7 +131,9 @@ class Marshal:
         agenda, machine = self._agenda, self._roll.machines[node]
         if not machine.hear(now, telemetry):
             return
-        if telemetry.heard > agenda.number:
+        # Once, and within bounds, so that a captured vehicle can neither keep the swarm held nor use the numbers up.
+        if agenda.number < telemetry.heard < _HALF_THE_NUMBERS and node not in self._believed:
+            self._believed.add(node)
             agenda.number = telemetry.heard
             self._hold(now, "the station has forgotten some of its commands" * machine.airborne)
         if machine.airborne or agenda.arming.get(node) != telemetry.boot:

@@ -2,8 +2,8 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass, field
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 
 from meshflock.deploy.field.agenda import Agenda
 from meshflock.deploy.field.bystander import pace_of
