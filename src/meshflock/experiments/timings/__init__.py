@@ -10,6 +10,7 @@ PARTS = (
     "missions",
     "ros",
     "results",
+    "exports",
     "link",
     "sweeps",
     "training",

@@ -14,6 +14,7 @@ from meshflock.scenario.load import load_scenario
 
 Size = TypeVar("Size")
 _FILES, _FILE_BYTES = 4, 100_000
+_ORIGIN = {"latitude_deg": 47.4, "longitude_deg": 8.5, "altitude_m": 490}
 
 
 @dataclass
@@ -35,7 +36,7 @@ class Setting:
         """A scenario file that spreads a few files over a lossy radio, through a strike."""
         positions, lost = struck_swarm(uavs, self.seed)
         holders, strike = np.flatnonzero(~lost)[:_FILES].tolist(), {"at_s": 10, "lost": np.flatnonzero(lost).tolist()}
-        keys = {"seed": self.seed, "radio": {"loss": 0.05}, "damage": [strike]}
+        keys = {"seed": self.seed, "radio": {"loss": 0.05}, "damage": [strike], "origin": _ORIGIN}
         return scenario_file(self.folder / f"mission-{uavs}.yaml", positions, holders, _FILE_BYTES, **keys)
 
     def flown(self, scenario: Path) -> Tapped:
