@@ -70,6 +70,8 @@ def test_a_scenarios_devices_and_walls_show_once_in_any_world(name):
     ("text", "problem"),
     [
         ("<sdf><world>", "cannot be read as SDF"),
+        pytest.param("<a>" * 50_000 + "</a>" * 50_000, "more than 100 deep", id="deep"),
+        pytest.param(" " * 10_000_001, "the limit is", id="large"),
         (SHED, "exactly one <world>"),
         ('<sdf><world name="w"><model name="uav_1"/></world></sdf>', "has a model named uav_1"),
     ],

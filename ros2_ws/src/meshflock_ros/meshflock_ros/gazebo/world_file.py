@@ -10,6 +10,8 @@ from xml.etree.ElementTree import Element, ParseError, SubElement, parse, tostri
 from meshflock.core.arrays import Floats
 from meshflock.core.bundled import WORLDS
 from meshflock.core.errors import InputError, did_you_mean
+from meshflock.scenario.disk import readable_size
+from meshflock.scenario.limits import MAX_TEXT_BYTES
 from meshflock.scenario.scenario import Scenario
 from meshflock_ros.gazebo import models
 from meshflock_ros.gazebo.airframe import GRAVITY_M_S2
@@ -18,6 +20,7 @@ from meshflock_ros.gazebo.models import put, spelled
 _FILE_TAGS = "uri", "_map", "filename"
 _WALL_HEIGHT_M = 3.0
 _CAMERA_PITCH = 0.4
+_MOST_LEVELS = 100
 
 
 def _locate(world: str) -> Path:
@@ -30,10 +33,16 @@ def _locate(world: str) -> Path:
 class WorldFile:
     def __init__(self, world: str | None) -> None:
         self._path = _locate(world or "field")
+        readable_size(self._path, MAX_TEXT_BYTES)
         try:
             self._root = parse(self._path).getroot()
         except (OSError, ParseError, ValueError, LookupError) as error:
             raise InputError(f"{self._path} cannot be read as SDF: {error}.") from None
+        level = [self._root]
+        for _ in range(_MOST_LEVELS):
+            level = [child for element in level for child in element]
+        if level:
+            raise InputError(f"{self._path} nests its elements more than {_MOST_LEVELS} deep. Flatten it.")
         worlds = self._root.findall("world")
         if self._root.tag != "sdf" or len(worlds) != 1:
             raise InputError(f"{self._path} is not a world. Give an SDF file with exactly one <world> in its <sdf>.")
