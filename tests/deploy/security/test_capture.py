@@ -97,9 +97,16 @@ def test_an_orders_times_travel_in_beacons_only_as_the_station_set_them(chain):
         assert chain.tell(sender, MESH, beacon(sender, STARTED))[sender + 1] == [beacon(sender, STARTED)]
     stopped = STARTED._replace(stop=600)
     assert chain.tell(CAPTURED, MESH, beacon(CAPTURED, stopped)) == {2: [beacon(CAPTURED)]}
-    proof = chain.links[CAPTURED]._claims._times[STARTED.encode()]
+    proof = chain.links[CAPTURED]._claims._times_proof(STARTED.encode())
     content = pack_frames([beacon(CAPTURED, stopped), proof])
     assert chain.hear(2, MESH, forge(chain, MESH, Kind.BEACON, CAPTURED, content, ENCLOSING)) == []
+
+
+def test_an_earlier_flights_start_does_not_start_the_order_that_has_its_number(chain):
+    chain.tell(STATION, GROUND, order(STATION, STARTED))
+    chain.tell(0, MESH, beacon(0, STARTED))
+    chain.tell(STATION, GROUND, order(STATION, Times(STARTED.number)))
+    assert chain.tell(1, MESH, beacon(1, STARTED))[0] == [beacon(1)]
 
 
 def test_a_restarted_uavs_beacon_is_of_use_and_regains_its_proof(chain):

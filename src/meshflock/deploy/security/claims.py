@@ -7,6 +7,7 @@ receiving link takes out whatever is not proved, so agents know nothing of keys.
 import contextlib
 import hmac
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.deputies import read_plea
@@ -28,12 +29,19 @@ _LASTS_S, _LASTS_PHASES = 30.0, 3000
 """How long a claim may take over its hops: the longer of these."""
 
 
+class _Word(NamedTuple):
+    times: bytes
+    proof: bytes
+
+
 class Claims:
+    """Every proof opens with its stamp."""
+
     def __init__(self, keys: Keys, briefing: Briefing, signatures: Signatures, time: LinkTime) -> None:
         self._keys, self._signatures, self._time = keys, signatures, time
         self._lasts_s = max(_LASTS_S, _LASTS_PHASES * briefing.radio.phase_s)
-        # Each proof opens with its stamp.
-        self._times = Recent[bytes, bytes](64)
+        self._words = Recent[int, _Word](64)
+        """By an order's number, the station's last word on its times. A later flight uses the same numbers."""
         self._orders = Recent[Frame, bytes](256)
         self._statuses = Recent[Frame, bytes](32 * briefing.uavs)
         self._passed = Taken(self._lasts_s)
@@ -46,7 +54,9 @@ class Claims:
             self._orders[frame] = encode_stamp(stamp) + signature
         if frame.kind == Kind.ORDER and len(frame.body) >= TIMES_BYTES:
             stated = statement(frame.kind, frame.body)
-            self._times[stated[:TIMES_BYTES]] = encode_stamp(stamp) + stated[TIMES_BYTES:] + signature
+            word = _Word(stated[:TIMES_BYTES], encode_stamp(stamp) + stated[TIMES_BYTES:] + signature)
+            if self._is_latest(word):
+                self._words[_number(word.times)] = word
 
     def note_status(self, frame: Frame, stamp: int) -> None:
         self._spoke_at[frame.sender, frame.kind] = max(stamp, self._spoke_at.get((frame.sender, frame.kind), stamp))
@@ -57,7 +67,7 @@ class Claims:
             if frame.kind == Kind.BEACON:
                 _, _, statuses, _ = read_plea(frame.body[_TIMES.stop :])
                 proofs = [self._proof(unwrap(status), stamp, generation) for _, status in statuses]
-                return [self._times.get(frame.body[_TIMES], b""), *proofs]
+                return [self._times_proof(frame.body[_TIMES]), *proofs]
             if frame.kind == Kind.PASSED:
                 passed = unpack_frames(frame.body[MESH_HEAD.size :])
                 return [self._proof(unwrap(each), stamp, generation) for each in passed]
@@ -70,7 +80,7 @@ class Claims:
             for (_, status), proof in zip(statuses, proofs[1:], strict=False):
                 self._keeps_ward_proof(now, unwrap(status), proof)
         times = body[_TIMES]
-        if times == _NO_TIMES or times in self._times or (proofs and self._proves_times(times, proofs[0])):
+        if times == _NO_TIMES or self._times_proof(times) or (proofs and self._proves_times(_Word(times, proofs[0]))):
             return body
         return body[: _TIMES.start] + _NO_TIMES + body[_TIMES.stop :]
 
@@ -140,13 +150,23 @@ class Claims:
         self._passed.add(self._time.stamp(now), stamp, mark)
         return True
 
-    def _proves_times(self, times: bytes, proof: bytes) -> bool:
-        """Times do not age, but those from before the last word on the same order are of no use."""
-        stamp, number = decode_stamp(proof), Times.decode(times)[0].number
-        if len(proof) != STAMP_BYTES + DIGEST_BYTES + SIGNATURE_BYTES or any(
-            Times.decode(known)[0].number == number and decode_stamp(its) > stamp for known, its in self._times.items()
-        ):
+    def _times_proof(self, times: bytes) -> bytes:
+        word = self._words.get(_number(times))
+        return word.proof if word and word.times == times else b""
+
+    def _is_latest(self, word: _Word) -> bool:
+        known = self._words.get(_number(word.times))
+        return known is None or decode_stamp(word.proof) >= decode_stamp(known.proof)
+
+    def _proves_times(self, word: _Word) -> bool:
+        times, proof = word
+        if len(proof) != STAMP_BYTES + DIGEST_BYTES + SIGNATURE_BYTES or not self._is_latest(word):
             return False
-        self._signatures.check(Kind.ORDER, stamp, times + proof[STAMP_BYTES:-SIGNATURE_BYTES], proof[-SIGNATURE_BYTES:])
-        self._times[times] = proof
+        digest, signature = proof[STAMP_BYTES:-SIGNATURE_BYTES], proof[-SIGNATURE_BYTES:]
+        self._signatures.check(Kind.ORDER, decode_stamp(proof), times + digest, signature)
+        self._words[_number(times)] = word
         return True
+
+
+def _number(times: bytes) -> int:
+    return Times.decode(times)[0].number
