@@ -1,4 +1,4 @@
-"""The benchmark of the deployed programs."""
+"""The benchmarks of the deployed programs."""
 
 import logging
 from functools import partial
@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from meshflock.cli.apps import bench
-from meshflock.cli.common import AsJson, Out, Overwrite
+from meshflock.cli.common import AsJson, Out, Overwrite, Seed
 from meshflock.core.errors import BackendError
 
 
@@ -28,3 +28,19 @@ def faults(
         logging.getLogger("meshflock").setLevel(logging.INFO)
     if run_study("faults", partial(study_faults, missions, seed), out, overwrite, as_json).tables[-1].title == FAILED:
         raise BackendError("some missions failed. The last table says why.")
+
+
+@bench.command()
+def onboard(
+    uavs: Annotated[int, typer.Option(metavar="N", min=2, max=250, help="In the swarm.")] = 100,
+    seconds: Annotated[int, typer.Option(metavar="S", min=1, max=60, help="Of hovering, and again of spreading.")] = 5,
+    seed: Seed = 0,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Measure the memory and the processor time of one UAV's program in a large swarm."""
+    from meshflock.cli.studies import run_study
+    from meshflock.experiments.onboard import study_onboard
+
+    run_study("onboard", partial(study_onboard, uavs, seconds, seed), out, overwrite, as_json)

@@ -23,6 +23,7 @@ for module in (
     "sweep",
     "heal_training",
     "deploy",
+    "survey",
     "operate",
     "field_bench",
     "conform",

@@ -14,6 +14,7 @@ from scipy.spatial.distance import pdist
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import InputError
 from meshflock.core.graph import clusters
+from meshflock.deploy.programs.bundling import write_bundles
 from meshflock.deploy.programs.manifest import INBOX, OUTBOX
 from meshflock.deploy.rehearsal.virtual import VirtualField, Weather
 from meshflock.scenario.load import resolve
@@ -85,7 +86,8 @@ class _Mission:
         )
         self.from_ground = chance.random() < 0.25
         pads = scenario.formation.positions[chance.sample(range(count), count)] * (1, 1, 0)
-        self.field = VirtualField(scenario, folder, weather, seed, pads if self.from_ground else None)
+        bundles = write_bundles(scenario, folder, autopilot=False, entropy=chance.randbytes)
+        self.field = VirtualField(bundles, weather, seed, pads if self.from_ground else None)
         self.alive = np.ones(count, np.bool_)
         self._doomed = chance.sample(range(count), chance.randint(0, count // 2))
         self._files: dict[str, bytes] = {}

@@ -21,7 +21,7 @@ from meshflock.deploy.programs.manifest import (
     Program,
 )
 from meshflock.deploy.programs.unit import unit_of
-from meshflock.deploy.security.keys import issue
+from meshflock.deploy.security.keys import Entropy, issue
 from meshflock.results.received import folder_name
 from meshflock.scenario.load import as_json
 from meshflock.scenario.scenario import Scenario
@@ -37,12 +37,18 @@ def machines(scenario: Scenario) -> list[tuple[Program, str]]:
 
 
 def write_bundles(
-    scenario: Scenario, out: Path, *, drill: bool = False, autopilot: bool = True, radio_port: int | None = None
+    scenario: Scenario,
+    out: Path,
+    *,
+    drill: bool = False,
+    autopilot: bool = True,
+    radio_port: int | None = None,
+    entropy: Entropy = os.urandom,
 ) -> list[Path]:
     """With new keys. Returns the folders by node. None holds the scenario's damage, faults or files."""
     written, carried = _mission(scenario)
     nodes, folders = machines(scenario), []
-    keys = issue(len(nodes), Briefing.of(scenario).station, os.urandom(_MISSION_ID_BYTES))
+    keys = issue(len(nodes), Briefing.of(scenario).station, entropy(_MISSION_ID_BYTES), entropy)
     # A rehearsal stays on this machine, where a task may read files that lie beside it.
     place: Callable[[Path, Path], object] = os.symlink if radio_port else shutil.copyfile
     for node, (program, name) in enumerate(nodes):

@@ -8,11 +8,11 @@ _STEP_S = 0.05
 class Clock:
     """The system's time, which GPS or chrony keeps. It follows their slewing, but not their steps."""
 
-    def __init__(self) -> None:
-        self._offset = time.time() - time.monotonic()
+    def __init__(self, ahead_s: float = 0.0) -> None:
+        self._offset, self._ahead_s = time.time() - time.monotonic(), ahead_s
 
     def now(self) -> float:
-        return time.monotonic() + self._offset
+        return time.monotonic() + self._offset + self._ahead_s
 
     @property
     def is_left_behind(self) -> bool:

@@ -115,7 +115,7 @@ class VehicleNode(_Member):
     def __init__(self, bundle: Bundle, means: Means, now: float, airframe: Airframe) -> None:
         super().__init__(bundle, means, now)
         self.guard = Guard(bundle.scenario, bundle.node, airframe, means.memory, now, bundle.digest, means.entropy)
-        self._trusted = False
+        self._trusted, self._health = False, self.link.health(now)
         self._logged_at = self._told_at = now
         self._logged: dict[str, list[float]] = {}
         self._holdings = self._told = [0, 0]
@@ -144,8 +144,9 @@ class VehicleNode(_Member):
 
     def _supervise(self) -> float | None:
         now, guard = self._now, self.guard
-        is_due = now >= guard.wake
-        self._report(guard.step(now, self.link.health(now)))
+        if is_due := now >= guard.wake:
+            self._health = self.link.health(now)
+        self._report(guard.step(now, self._health))
         if is_due:
             for frame in guard.passed_on(now):
                 self.link.send(now, Channel.MESH, frame, urgent=True)

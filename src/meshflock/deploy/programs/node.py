@@ -22,6 +22,7 @@ from meshflock.deploy.programs.sortie import Sortie
 from meshflock.deploy.udp.link import Link
 from meshflock.radio.timing import GROUND_SLOT_BYTES
 from meshflock.radio.traffic import Channel
+from meshflock.scenario.limits import MAX_TIME_LIMIT_S
 
 _LOG = logging.getLogger("meshflock")
 _NOWHERE = np.zeros((0, 3))
@@ -62,6 +63,8 @@ class Node(ABC):
         """Returns the datagrams to send."""
         self._now = now
         epoch = self._supervise()
+        if epoch is not None and abs(now - epoch) > MAX_TIME_LIMIT_S:
+            epoch = None  # One of the two clocks is far off, and phases would not fit in a frame.
         if epoch != (self.sortie.epoch if self.sortie else None):
             self._begin(epoch)
         if self.sortie and self.sortie.wake <= now:

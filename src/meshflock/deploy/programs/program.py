@@ -35,7 +35,11 @@ _LONGEST_SLEEP_S = 0.05
 
 
 def run(
-    folder: Path, overrides: Sequence[str] = (), compiled: bool = False, on_running: Callable[[], None] = lambda: None
+    folder: Path,
+    overrides: Sequence[str] = (),
+    compiled: bool = False,
+    on_running: Callable[[], None] = lambda: None,
+    new_clock: Callable[[], Clock] = Clock,
 ) -> None:
     """Returns after SIGINT or SIGTERM. A vehicle in the air is left holding, however this ends.
 
@@ -60,7 +64,7 @@ def run(
             sockets.read()
         while not ending.is_set():
             # A computer with no clock battery often learns the time after it has booted. The node then begins anew.
-            with _node(bundle, means, clock := Clock()) as node:
+            with _node(bundle, means, clock := new_clock()) as node:
                 while not (ending.is_set() or (clock.is_left_behind and node.is_idle)):
                     select.select(sockets.filenos, [], [], min(max(node.wake - clock.now(), 0.0), _LONGEST_SLEEP_S))
                     for channel, datagram in sockets.read():

@@ -4,7 +4,8 @@ import heapq
 import itertools
 import math
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,17 +15,15 @@ from meshflock.agents.briefing import Briefing
 from meshflock.core.arrays import Floats
 from meshflock.deploy.memory import Memory
 from meshflock.deploy.programs.bundle import Bundle
-from meshflock.deploy.programs.bundling import machines
 from meshflock.deploy.programs.control import Status
-from meshflock.deploy.programs.manifest import OUTBOX, Manifest
+from meshflock.deploy.programs.manifest import KEYS, Manifest
 from meshflock.deploy.programs.members import DeviceNode, VehicleNode, kinematic_airframe
 from meshflock.deploy.programs.node import Means, Node
 from meshflock.deploy.programs.station import StationNode
-from meshflock.deploy.security.keys import issue
+from meshflock.deploy.security.keys import Keys
 from meshflock.radio.traffic import Channel
-from meshflock.scenario.scenario import Scenario
 
-_BEGINS_AT = 1.8e9
+BEGINS_AT = 1.8e9
 _SHORTEST_SLEEP_S = 1e-3
 _ROUNDING_S = 1e-6
 
@@ -40,19 +39,16 @@ class Weather(NamedTuple):
 
 
 class VirtualField:
-    def __init__(self, scenario: Scenario, folder: Path, weather: Weather, seed: int, pads: Floats | None) -> None:
-        """Vehicles stand on their `pads`, or without any hover at their starts. `folder` holds the machines' disks."""
+    def __init__(self, folders: Sequence[Path], weather: Weather, seed: int, pads: Floats | None = None) -> None:
+        """`folders` are bundles, by node. Vehicles stand on their `pads`, or without any hover at their starts."""
         self.t, self._weather, self._chance = 0.0, weather, random.Random(seed)
-        self._briefing = briefing = Briefing.of(scenario)
-        named = machines(scenario)
-        keys = issue(len(named), briefing.station, b"virtual", self._chance.randbytes)
-        self.bundles = []
-        for node, (program, name) in enumerate(named):
-            manifest = Manifest(program=program, id=name, node=node, drill=False, autopilot=False)
-            self.bundles.append(Bundle(folder / str(node), manifest, scenario, keys[node], b""))
-            (folder / str(node) / OUTBOX).mkdir(parents=True)
-        self._memories = [Memory() for _ in named]
-        self._ahead_s = [_BEGINS_AT + self._chance.uniform(-1, 1) * weather.skew_s for _ in named]
+        first = Bundle.open(folders[0])
+        self.bundles = [
+            replace(first, folder=each, manifest=Manifest.of(each), keys=Keys.load(each / KEYS)) for each in folders
+        ]
+        self._briefing = briefing = Briefing.of(first.scenario)
+        self._memories = [Memory() for _ in folders]
+        self._ahead_s = [BEGINS_AT + self._chance.uniform(-1, 1) * weather.skew_s for _ in folders]
         self._airframes = [
             kinematic_airframe(self.bundles[row], self._memories[row], None if pads is None else pads[row])
             for row in range(briefing.vehicles)
@@ -63,7 +59,8 @@ class VirtualField:
         self._serials = itertools.count()
         self.reaches: Callable[[Channel, int, int], bool] = lambda channel, sender, hearer: True
         """Besides the range, which the mesh always has."""
-        for node in range(len(named)):
+        self.on_air: Callable[[int, Channel, bytes], None] = lambda sender, channel, datagram: None
+        for node in range(len(folders)):
             self.start(node)
         self._places = self.places.tolist()
 
@@ -110,6 +107,7 @@ class VirtualField:
                 self._deliver(*heapq.heappop(arriving)[2:])
                 continue
             for channel, datagram in self.nodes[node].step(self._clock(node)):
+                self.on_air(node, channel, datagram)
                 self._carry(node, channel, datagram)
             wakes[node] = max(self._wake_of(node), self.t + _SHORTEST_SLEEP_S)
 
