@@ -51,8 +51,8 @@ def backend_named(name: str, options: Options) -> Backend:
         if name not in _ON_ROS:
             raise InputError(f"there is no back end {name!r}. {did_you_mean(name, sorted({*installed, *_ON_ROS}))}")
         raise InputError(
-            f"the {name} back end needs the ROS 2 package meshflock_ros. Run `make full` and use "
-            ".pixi/envs/default/bin/meshflock, or build ros2_ws with colcon and source it."
+            f"the {name} back end needs the ROS 2 package meshflock_ros. In a clone of meshflock, run `make full` and "
+            "use .pixi/envs/default/bin/meshflock, or build ros2_ws with colcon and source it."
         )
     backend: Backend = plugins.load("backends", name)
     for option, value in options._asdict().items():
