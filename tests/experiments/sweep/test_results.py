@@ -56,7 +56,7 @@ def test_differences_are_paired_and_misses_and_failures_are_counted_apart(sweep,
     assert (found["ours", None].best_share, found["ours", None].difference) == (10 / 12, None)
 
 
-def test_the_tables_are_tidy_and_text_stays_text(tmp_path, sweep, records):
+def test_the_tables_are_tidy_text_stays_text_and_only_failures_are_retried(tmp_path, sweep, records):
     out = tmp_path / "out"
     out.mkdir()
     journal.adopt(out, sweep, update=False)
@@ -73,3 +73,6 @@ def test_the_tables_are_tidy_and_text_stays_text(tmp_path, sweep, records):
     assert "<script>" not in (out / "report.html").read_text()
     assert "&lt;script&gt;$x^{$" in (out / "figures" / "steps.svg").read_text()
     assert b"/Type3" not in (out / "figures" / "steps.pdf").read_bytes()
+    (out / "figures" / "mine.svg").touch()
+    retried = run_sweep(sweep, out, retry_failed=True)
+    assert (retried.ran, retried.failed, (out / "figures" / "mine.svg").exists()) == (1, [], True)

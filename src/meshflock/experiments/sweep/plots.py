@@ -57,12 +57,13 @@ def _figure(sweep: Sweep, comparisons: Sequence[Comparison]) -> Figure:
     legend_in = 0.2 * math.ceil(len(sweep.methods) / _LEGEND_COLUMNS) + 0.2
     figure = Figure((min(max(across * _PANEL_IN[0], 3.4), _PAGE_IN), down * _PANEL_IN[1] + legend_in), layout="tight")
     for number, (rest, name) in enumerate(panels, 1):
-        axes = figure.add_subplot(down, across, number)
+        above = figure.axes[(number - 1) % len(measures)] if number > len(measures) else None
+        axes = figure.add_subplot(down, across, number, sharey=above)
         _draw(axes, sweep, lines[rest], measures[name])
         axes.set_ylabel(_label(name) if name == metric else name)
         title = (f"{key} = {value_text(value)}" for key, value in zip(sweep.varied[1:], rest, strict=True))
         axes.set_title("\n".join(map(_short, title)), size=8)
-        _scale(axes, name, metric, lines[rest])
+        _scale(axes, name, metric, comparisons)
     if sweep.varied and len(sweep.methods) > 1:
         handles = [bars[0] for bars in figure.axes[0].containers]
         names = list(map(_short, sweep.methods))
