@@ -37,7 +37,7 @@ class Record(NamedTuple):
 def tally(records: Mapping[str, Record]) -> str:
     counts = Counter("failed" if record.failed else record.status for record in records.values())
     return (
-        f"{counted(len(records), 'case')}: {counts['ok']} met their goal, {counts['missed']} missed it, "
+        f"{counted(len(records), 'case')}: {counts['ok']} met the goal, {counts['missed']} missed it, "
         f"{counts['failed']} failed."
     )
 
