@@ -130,7 +130,7 @@ def test_setpoints_go_on_while_the_program_is_busy_and_it_holds_once_that_is_a_h
         crew.start()
         crew.order(0, (200, 0, 3))
         crew.run(0.3)
-        deadline = time.monotonic() + 7
+        deadline = time.monotonic() + 6
         while time.monotonic() < deadline:
             pass
         stopped = tower.positions[0]

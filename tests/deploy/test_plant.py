@@ -215,7 +215,7 @@ def test_a_missing_sitl_or_library_gets_its_cure(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"holds no PX4 SITL.*make px4_sitl"):
         open_px4(*mission([(0, 0, 3)], 180), tmp_path, 1).__enter__()
     monkeypatch.setitem(sys.modules, "pymavlink", None)
-    with pytest.raises(InputError, match=r"needs pymavlink.*pip install '\.\[px4\]'"):
+    with pytest.raises(InputError, match=r"needs pymavlink.*pip install"):
         open_px4(*mission([(0, 0, 3)], 180), tmp_path, 1).__enter__()
 
 

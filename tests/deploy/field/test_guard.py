@@ -140,7 +140,17 @@ def test_a_failsafe_landing_does_not_come_down_on_a_neighbour(swarm, station):
     meadow.marshal = meadow.marshal if station else None
     drain(meadow)
     meadow.until(lambda: not meadow.armed[0], patience_s=30)
+    east_m = meadow.places[1, 0]
+    meadow.run(6)
+    assert (meadow.places[1, 0] > east_m + 2) == bool(swarm), "a route goes on"
     assert meadow.least_m > 4.94
+
+
+def test_a_failsafe_landing_leaves_room_for_the_tracking_error():
+    meadow = Meadow(mission([(0, 0, 30), (6, 0, 15)], {"tracking_error_m": 2})).fly()
+    drain(meadow)
+    meadow.until(lambda: not meadow.armed[0], patience_s=30)
+    assert meadow.least_m > 6.9
 
 
 def test_the_station_tells_a_landing_vehicle_of_one_that_it_cannot_hear():
@@ -153,18 +163,21 @@ def test_the_station_tells_a_landing_vehicle_of_one_that_it_cannot_hear():
     assert meadow.least_m > 4.94
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_several_land_by_themselves_out_of_a_dense_block(seed):
     generator = np.random.default_rng(seed)
     starts = np.array([(x, y, z) for x in (0, 7) for y in (0, 7) for z in (14, 21)]) + generator.uniform(
         -0.5, 0.5, (8, 3)
     )
-    meadow, rows = Meadow(mission(starts), loss=0.2, seed=seed).fly(), generator.permutation(8)[: 2 + seed % 7]
+    meadow, rows = (
+        Meadow(mission(starts, ROUTE if seed % 2 else None), loss=0.2, seed=seed).fly(),
+        generator.permutation(8)[: 3 + seed],
+    )
     for row in rows:
         meadow.airframes[row].battery_percent = 10
         meadow.run(generator.uniform(0, 2))
     meadow.until(lambda: not any(meadow.armed[row] for row in rows), patience_s=60)
-    assert meadow.least_m > 4
+    assert meadow.least_m > 4.9
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,8 @@ class Convoy:
         idle = waves and all(is_there(row, waves[0]) for row in waves[0])
         self._waves, self._wave_due = waves[1:] if idle else waves, None
         self.crew = {row: last.boot for row, last in crew.items()}
+        if len(self._waves) > 1:
+            self._tell(f"To keep apart, the vehicles fly in {len(self._waves)} waves.")
 
     def advance(self, now: float) -> bool:
         """Returns whether the crew has flown its last wave. Raises Impasse."""

@@ -16,9 +16,9 @@ _AROUND_A_COLUMN = 7
 
 
 class Crier:
-    def __init__(self, roll: Roll, agenda: Agenda, pace: Pace, separation_m: float) -> None:
+    def __init__(self, roll: Roll, agenda: Agenda, pace: Pace, column_m: float) -> None:
         self._roll, self._machines, self._agenda = roll, roll.machines, agenda
-        self._overdue_s, self._around_m = 1.5 * pace.calm_s, _AROUND_A_COLUMN * separation_m
+        self._overdue_s, self._around_m = 1.5 * pace.calm_s, _AROUND_A_COLUMN * column_m
         self._sent_at = self._changed_at = -math.inf
         self._sent_number = -1
         self._repeated_at: dict[int, float] = {}

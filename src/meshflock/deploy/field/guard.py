@@ -255,11 +255,11 @@ class Guard:
             helm.land(now, here, ground_m)
             return Activity.LANDING
         if action == "land" and self._leaving_at is None:
-            # By then the station has heard, and has said who is beneath.
+            # By then the station has heard, and has said who is beneath and when the route stops.
             self._leaving_at = now + 1.0 + 2 * self._listener.pace.brisk_s
             helm.hold(now, here)
         if self._leaving_at is not None:
-            if now < self._leaving_at:
+            if now < self._leaving_at or now < self._route.until < math.inf:
                 helm.hold(now, here)
             else:
                 helm.land_alone(now, here, state, ground_m, self._is_travelling(now))

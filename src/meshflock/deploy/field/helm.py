@@ -31,8 +31,12 @@ class Helm:
     def __init__(self, scenario: Scenario, row: int, airframe: Airframe) -> None:
         self._airframe, self.neighbours = airframe, Neighbours(scenario, row)
         self._separation_m, speed_m_s = scenario.separation_m, float(Craft.of(scenario).speeds_m_s[row])
-        self._rules = replace(Briefing.of(scenario).rules, separation_m=_COLUMN * scenario.separation_m)
-        self._airspace = Airspace(self._rules, 0.0)
+        rules = Briefing.of(scenario).rules
+        self._airspace = Airspace(rules, 0.0)
+        # The others are where they were heard, so a column allows only for our own error.
+        column_m = _COLUMN * self._separation_m + scenario.settings.swarm.error_m
+        # A step aside is level, but for its rounding, and may be taken at any height.
+        self._rules = replace(rules, separation_m=column_m, floor_m=-math.inf, ceiling_m=math.inf)
         self._ahead_m = speed_m_s * (_NOTICE_S + float(smoothing_s(speed_m_s)) / 2)
         self._goal: Vector | None = None
         self._leg_began, self._holding = 0.0, False
@@ -96,12 +100,12 @@ class Helm:
 
     def _paths_near(self, here: Vector, sightings: list[Sighting]) -> list[Vector]:
         """Points where the others are, and soon will be."""
-        points = []
+        points, around_m = [], _AROUND_A_COLUMN * self._rules.separation_m
         for each in sightings:
             course = each.course
             steps = math.ceil(2 * math.hypot(*course) / (self._separation_m or math.inf))
             points += [along(each.place, course, step / max(steps, 1)) for step in range(steps + 1)]
-        return [point for point in points if math.dist(point[:2], here[:2]) <= _AROUND_A_COLUMN * self._separation_m]
+        return [point for point in points if math.dist(point[:2], here[:2]) <= around_m]
 
     def _steer(self, now: float, here: Vector, goal: Vector, share: float) -> None:
         airframe, separation_m = self._airframe, self._separation_m

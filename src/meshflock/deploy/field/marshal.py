@@ -36,7 +36,7 @@ class Marshal:
         self._agenda = agenda = Agenda.recall(memory)
         self._roll = roll = Roll(scenario, agenda, digest, self._passages.ground_m)
         self.vehicles, self.devices = roll.vehicles, roll.devices
-        self._crier = Crier(roll, agenda, pace_of(scenario), scenario.separation_m)
+        self._crier = Crier(roll, agenda, pace_of(scenario), scenario.separation_m + scenario.settings.swarm.error_m)
         self._convoy = Convoy(agenda, roll, self._crier, self._passages, now, self._tell)
         self._braking_s = float(smoothing_s(scenario.journey.speed_m_s)) / 2
         self._saved_number, self._told_stage, self.wake = agenda.number, self.stage, now
@@ -207,8 +207,12 @@ class Marshal:
 
     def _halt(self, now: float) -> None:
         self._convoy.gather(now)
+        self._stop_route(now)
+
+    def _stop_route(self, now: float) -> None:
         if self._agenda.route.runs_on:
             self._agenda.route = self._agenda.route.stopped(now + NOTICE_S + self._braking_s)
+            self._crier.announce()
 
     def _advance(self, now: float) -> None:
         agenda = self._agenda
@@ -231,10 +235,15 @@ class Marshal:
         return now >= self._agenda.route.until + self._braking_s
 
     def _let_fly(self, now: float) -> None:
-        for row, last in self._roll.reports():
-            if self.vehicles[row].told is None and self._roll.may_move(row, last):
+        """A route waits while a vehicle lands by itself, since a column is only clear under a formation at rest."""
+        roll, waits = self._roll, False
+        for row, last in roll.reports():
+            waits |= last.activity == Activity.FAILSAFE_LANDING and not roll.is_silent(now, row)
+            if self.vehicles[row].told is None and roll.may_move(row, last):
                 self._crier.tell(row, Verb.FLY)
-        if self._journey.moves and self._route_has_stopped(now):
+        if waits:
+            self._stop_route(now)
+        elif self._journey.moves and self._route_has_stopped(now):
             self._agenda.route = self._agenda.route.started(now + NOTICE_S + self._braking_s)
             self._crier.announce()
 
