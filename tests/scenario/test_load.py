@@ -13,6 +13,7 @@ from meshflock.scenario.forms import Grid
 from meshflock.scenario.load import as_json, load_scenario, resolve
 from meshflock.scenario.scenario import SharedFile, Strike
 from meshflock.scenario.settings import Radio, Settings, Swarm
+from scenario.mutation import change_one
 
 SWARM = "swarm: {formation: f.csv}\n"
 MISSION = f"""{SWARM}format: 1
@@ -222,7 +223,7 @@ def test_a_route_must_keep_every_uav_to_the_zones(load):
     assert [np.ptp(each, axis=0).round().tolist() for each in along_its_side] == [[100, 133]]
     with pytest.raises(InputError, match=r"inside a no-fly zone, .* somewhere on the route"):
         on_route("[[300, 300, 33]]", zone)
-    with pytest.raises(InputError, match=r"UAV '007' is outside the fence, .* somewhere on the route"):
+    with pytest.raises(InputError, match=r"UAV '007' is outside the fence, .* on the route, .* before waypoint 1"):
         on_route("[[90, 7, 33]]", "{fence: [[-1, -1], [100, -1], [100, 100], [-1, 100]]}")
     with pytest.raises(InputError, match=r"UAV 'no' may reach 66.* m, above the ceiling"):
         on_route("[[30, 7, 60]]", "{ceiling_m: 60}")
@@ -232,9 +233,19 @@ def test_oversized_files_and_device_lists_are_refused(load, write):
     os.truncate(write("huge.bin", ""), 1_000_000_001)
     with pytest.raises(InputError, match="the limit is 1,000,000,000"):
         load(SWARM + files("path: huge.bin, holder: no"))
+    os.truncate(write("huge.bin", ""), 1_000_000_000)
+    with pytest.raises(InputError, match="the limit is 10,000,000,000"):
+        load(SWARM + files(*(f"path: huge.bin, holder: no, name: {k}" for k in range(11))))
     write("many.csv", "id,x,y,z\n" + "".join(f"{k},0,0,0\n" for k in range(1001)))
     with pytest.raises(InputError, match="1,001 devices"):
         load(SWARM + "relay: {devices: many.csv}")
+
+
+def test_five_thousand_uavs_may_fly_for_hours_but_not_for_days(load):
+    swarm = "swarm: {formation: {grid: [100, 50], spacing_m: 50}}\n"
+    assert len(load(f"{swarm}stay_s: 40000").formation) == 5000
+    with pytest.raises(InputError, match="stay_s: 5,000 UAVs can be flown for 40,000 s, not 40,001"):
+        load(f"{swarm}stay_s: 40001")
 
 
 def test_settings_made_in_python_resolve_and_name_the_key_at_fault(tmp_path):
@@ -249,13 +260,8 @@ def test_settings_made_in_python_resolve_and_name_the_key_at_fault(tmp_path):
 @settings(max_examples=200, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.data(), st.sampled_from([None, "", "x", "0", "-1", "1e-300", "1e300", "nan", True, [], [[]], {}, {"a": 1}]))
 def test_any_one_value_changed_gives_a_scenario_that_rebuilds_or_an_error_with_a_line(load, data, value):
-    written = section = as_json(load(MISSION))
-    while True:
-        key = data.draw(st.sampled_from(list(section) if isinstance(section, dict) else range(len(section))))
-        if not (section[key] and isinstance(section[key], dict | list)) or data.draw(st.integers(0, 4)) == 4:
-            break
-        section = section[key]
-    section[key] = value
+    written = as_json(load(MISSION))
+    change_one(data, written, value)
     try:
         scenario = load(json.dumps(written))
         valid = plain(resolve(Settings.model_validate(as_json(scenario)), Path("/absent"))) == plain(scenario)

@@ -11,6 +11,7 @@ from meshflock.scenario.document import Document
 from meshflock.scenario.keys import SettingError
 from meshflock.scenario.schema import scenario_schema
 from meshflock.scenario.validation import validate
+from scenario.mutation import change_one
 
 SCHEMA = scenario_schema()
 WRITTEN = """
@@ -58,13 +59,8 @@ def test_it_marks_a_mistake(wrong):
 @settings(max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.data(), st.sampled_from([None, "x", "1", "1e0", 1, 0, 0.5, 2.0, True, "Off", [], {}]))
 def test_it_takes_whatever_the_loader_takes(write, data, value):
-    written = section = validate(Document(write("s.yaml", WRITTEN)).content).model_dump(mode="json")
-    while True:
-        key = data.draw(st.sampled_from(list(section) if isinstance(section, dict) else range(len(section))))
-        if not (section[key] and isinstance(section[key], dict | list)) or data.draw(st.integers(0, 4)) == 4:
-            break
-        section = section[key]
-    section[key] = value
+    written = validate(Document(write("s.yaml", WRITTEN)).content).model_dump(mode="json")
+    change_one(data, written, value)
     try:
         validate(Document(write("s.yaml", json.dumps(written))).content)
     except SettingError:

@@ -1,7 +1,9 @@
 """Says what any of a user's files holds, without flying it."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,12 +13,12 @@ from meshflock.core.arrays import Floats, Ints
 from meshflock.core.errors import InputError
 from meshflock.core.graph import clusters, spanning_tree
 from meshflock.scenario.airspace import ON_GROUND_M
-from meshflock.scenario.contents import Contents
+from meshflock.scenario.contents import Contents, Place
 from meshflock.scenario.formation import DEFAULT_RANGE_M, Formation, id_as_json
 from meshflock.scenario.geodesy import Frame
 from meshflock.scenario.limits import MAX_COORDINATE_M
 from meshflock.scenario.load import read_scenario
-from meshflock.scenario.placing import Placer
+from meshflock.scenario.placing import Placer, rows_named
 from meshflock.scenario.readers import read_any, read_file
 from meshflock.scenario.robustness import weakest_cut
 from meshflock.scenario.scenario import Scenario, Zones
@@ -173,5 +175,15 @@ def _of_file(file: Contents, fence: Contents | None) -> Layout:
         from meshflock.scenario.areas import zones_in
 
         zones = zones_in(fence or file, placer, True, formation.positions[0, :2] if formation else np.zeros(2))
+        if file.routes:
+            placer.warnings += _trespasses(file.routes[0], route, zones)
     origin, ranges_m = placer.anchor and placer.frame, np.full(len(formation), DEFAULT_RANGE_M)
     return Layout(file.kind, formation, ranges_m, origin, zones, route, (*placer.warnings, *file.left_out), None)
+
+
+def _trespasses(places: list[Place], route: Floats, zones: Zones) -> Iterator[str]:
+    from meshflock.scenario.zones import trespassers
+
+    for where, rows in zip(("outside the fence", "inside a no-fly zone"), trespassers(zones, route), strict=True):
+        if rows.any():
+            yield f"{rows_named(list(compress(places, rows)))}: the route is {where} here."

@@ -9,7 +9,14 @@ from meshflock.core.errors import InputError
 from meshflock.scenario.disk import readable_size
 from meshflock.scenario.formation import Formation
 from meshflock.scenario.keys import Keys, SettingError, blame, key_path
-from meshflock.scenario.limits import MAX_EVENT_S, MAX_FILE_BYTES, MAX_NAME_BYTES, MAX_TIME_LIMIT_S
+from meshflock.scenario.limits import (
+    MAX_EVENT_S,
+    MAX_FILE_BYTES,
+    MAX_NAME_BYTES,
+    MAX_SPREAD_BYTES,
+    MAX_TIME_LIMIT_S,
+    MAX_UAV_SECONDS,
+)
 from meshflock.scenario.scenario import Outage, SharedFile, Strike
 from meshflock.scenario.settings import Settings
 
@@ -36,6 +43,11 @@ def shared_files(settings: Settings, formation: Formation, folder: Path) -> tupl
         if (name, row) in files:
             raise SettingError(keys, f"UAV {file.holder!r} already holds {name!r}. Remove one of the two entries.")
         files[name, row] = SharedFile(path, name, size, row, file.at_s)
+    if (total := sum({file.name: file.size for file in files.values()}.values())) > MAX_SPREAD_BYTES:
+        raise SettingError(
+            ("disseminate", "files"),
+            f"these have {total:,} bytes, and the limit is {MAX_SPREAD_BYTES:,}. Spread fewer.",
+        )
     return tuple(files.values())
 
 
@@ -79,13 +91,19 @@ def outages(settings: Settings, formation: Formation) -> tuple[Outage, ...]:
     return tuple(found)
 
 
-def time_limit(settings: Settings, route_ends_s: float) -> float:
+def time_limit(settings: Settings, route_ends_s: float, uavs: int) -> float:
     times: dict[Keys, float] = {("damage", k, "at_s"): damage.at_s for k, damage in enumerate(settings.damage)}
     times |= {("disseminate", "files", k, "at_s"): file.at_s for k, file in enumerate(settings.disseminate.files)}
     times |= {("faults", k, "at_s"): fault.at_s for k, fault in enumerate(settings.faults)}
     times[("stay_s",)] = settings.stay_s
     if route_ends_s > MAX_EVENT_S:
         raise SettingError(("swarm", "route"), f"the route takes over {MAX_EVENT_S:,} s. Shorten it or fly faster.")
+    flown = times | {("swarm", "route"): min(route_ends_s, settings.time_limit_s or math.inf)}
+    if flown[last := max(flown, key=flown.__getitem__)] * uavs > MAX_UAV_SECONDS:
+        raise SettingError(
+            last,
+            f"{uavs:,} UAVs can be flown for {MAX_UAV_SECONDS // uavs:,} s, not {flown[last]:,.0f}. End sooner.",
+        )
     if settings.time_limit_s is None:
         ends = [fault.at_s + (fault.for_s or 0.0) for fault in settings.faults]
         return min(max([route_ends_s, *ends, *times.values()]) + TIME_AFTER_LAST_EVENT_S, MAX_TIME_LIMIT_S)

@@ -3,6 +3,8 @@
 MAX_UAVS = 10_000
 MAX_DEVICES = 1_000
 MAX_ID_CHARACTERS = 64
+# With its escapes and an ending, an id must fit in the name of a file.
+MAX_ID_BYTES = 200
 # Positions are later held as int32 centimetres, which reach 2.1e7 m.
 MAX_COORDINATE_M = 1e6
 
@@ -22,7 +24,10 @@ MAX_JSON_VALUES = 1_000_000
 
 MAX_FILES = 10_000
 MAX_FILE_BYTES = 1_000_000_000
+MAX_SPREAD_BYTES = 10_000_000_000
 MAX_NAME_BYTES = 255
 
 MAX_EVENT_S = 7 * 86_400
 MAX_TIME_LIMIT_S = 8 * 86_400
+# Every UAV has two rows a second in tracks.csv, so this is some 16 GB.
+MAX_UAV_SECONDS = 200_000_000

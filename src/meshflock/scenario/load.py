@@ -99,7 +99,7 @@ def resolve(settings: Settings, folder: Path) -> Scenario:
         airspace.require_room_for_relays(settings, devices, separation_m, floor_m, takeoff_m)
     files = events.shared_files(settings, formation, folder)
     strikes = events.strikes(settings, formation)
-    time_limit_s = events.time_limit(settings, journey.ends_s)
+    time_limit_s = events.time_limit(settings, journey.ends_s, len(formation))
     name = settings.name or "scenario"
 
     entries = (File(path=file.path, holder=formation.ids[file.row], name=file.name, at_s=file.at_s) for file in files)

@@ -108,7 +108,7 @@ class Placer:
         self._judge_unsaid(by_datum["unsaid"])
         if terrain := by_datum["terrain"]:
             self.doubt(
-                _rows(terrain),
+                rows_named(terrain),
                 "the height is above the terrain, of which there is no map here. "
                 "Save the mission with heights above home, or fly it level with `route.height_m`.",
             )
@@ -147,10 +147,10 @@ class Placer:
             height_m, first = heights_m[heights_m < lowest_m][0], low[0]
             written = f"{first.height_m:g} m above sea level" if first.datum == "sea" else "the height"
             where = f"{-height_m:g} m below" if height_m < 0 else f"only {height_m:g} m above"
-            self.doubt(_rows(low), f"as written, {written} is {where} home. {cure}")
+            self.doubt(rows_named(low), f"as written, {written} is {where} home. {cure}")
 
 
-def _rows(places: Sequence[Place]) -> str:
+def rows_named(places: Sequence[Place]) -> str:
     others = len({place.where for place in places}) - 1
     return places[0].where + (f" and {others} more" if others else "")
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from meshflock.core.errors import InputError
 from meshflock.scenario.formation import Formation
-from meshflock.scenario.limits import MAX_COORDINATE_M, MAX_ID_CHARACTERS, MAX_UAVS
+from meshflock.scenario.limits import MAX_COORDINATE_M, MAX_ID_BYTES, MAX_ID_CHARACTERS, MAX_UAVS
 
 Position = TypeVar("Position")
 
@@ -34,6 +34,8 @@ def id_problem(name: str) -> str | None:
         return "the id is empty. Give it a number or a name."
     if len(name) > MAX_ID_CHARACTERS or not name.isprintable():
         return f"{reprlib.repr(name)} cannot be an id. Use up to {MAX_ID_CHARACTERS} printable characters, all visible."
+    if len(name.encode()) > MAX_ID_BYTES:
+        return f"{reprlib.repr(name)} cannot be an id, since it takes over {MAX_ID_BYTES} bytes. Shorten it."
     return None
 
 

@@ -27,10 +27,14 @@ def resolve_zones(drawn: Zones, formation: Formation, offsets: Floats, error_m: 
             "Simplify the route or the zones.",
         )
     places, moved = shapely.points(formation.positions[:, :2]), offsets[:, :2].any()
-    cause = " somewhere on the route" * bool(moved) + f", allowing for {error_m:g} m of error" * bool(error_m)
 
-    def refuse(keys: Keys, row: np.intp, where: str, cure: str) -> SettingError:
+    def refuse(keys: Keys, row: np.intp, area: BaseGeometry, where: str, cure: str) -> SettingError:
         x, y, _ = formation.positions[row]
+        path = offsets[:, :2] + (x, y)
+        crosses = [area.boundary.intersects(shapely.LineString(leg)) for leg in pairwise(path)]
+        cause = " somewhere on the route" * bool(moved)
+        cause += f", crossing its edge before waypoint {crosses.index(True) + 1}" if any(crosses) else ""
+        cause += f", allowing for {error_m:g} m of error" * bool(error_m)
         verb = "is" if moved else "starts"
         return SettingError(
             keys, f"UAV {formation.ids[row]!r} {verb} {where}, at ({x:g}, {y:g}){cause}. Move it or {cure}."
@@ -38,11 +42,11 @@ def resolve_zones(drawn: Zones, formation: Formation, offsets: Floats, error_m: 
 
     fence = None
     if drawn.fence is not None:
-        area = _grown(_polygon(drawn.fence, ("safety", "fence"), "fence"), -error_m)
+        area = whole = _grown(_polygon(drawn.fence, ("safety", "fence"), "fence"), -error_m)
         area = area.difference(shapely.union_all(list(_sweeps(area, offsets)))) if moved else area
         area = min(shapely.get_parts(area), key=shapely.Point(formation.positions[0, :2]).distance, default=area)
         if not (inside := shapely.dwithin(area, places, _ROUNDING_M)).all():
-            raise refuse(("safety", "fence"), inside.argmin(), "outside the fence", "widen the fence")
+            raise refuse(("safety", "fence"), inside.argmin(), whole, "outside the fence", "widen the fence")
         fence = corners_of(shapely.Polygon(shapely.get_exterior_ring(area)))
     no_fly: list[Polygon] = []
     for index, corners in enumerate(drawn.no_fly):
@@ -52,7 +56,7 @@ def resolve_zones(drawn: Zones, formation: Formation, offsets: Floats, error_m: 
         for area in shapely.get_parts(list(_sweeps(zone, offsets, filled=True)) if moved else [zone]):
             area = shapely.Polygon(shapely.get_exterior_ring(area))
             if (inside := shapely.contains(_grown(area, -_ROUNDING_M), places)).any():
-                raise refuse(keys, inside.argmax(), "inside a no-fly zone", "shrink the zone")
+                raise refuse(keys, inside.argmax(), zone, "inside a no-fly zone", "shrink the zone")
             no_fly.append(corners_of(area))
     return Zones(fence, tuple(no_fly))
 

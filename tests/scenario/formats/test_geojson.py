@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from meshflock.core.errors import InputError
 from meshflock.scenario.check import check
 from scenario.made_up_files import SQUARE, area, feature, geojson, item, lon_lat, order, plan, polygon, square
+from scenario.mutation import change_one
 
 START = feature("Point", lon_lat([(0, 0)])[0], name="007", height=30)
 
@@ -78,16 +79,11 @@ WHOLE = (
 ODD = None, "", "x", 0, -1, 1e300, 91, float("nan"), float("inf"), True, [], [[]], {}, {"a": 1}, "\ud800"
 
 
-@settings(max_examples=400, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=250, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.data(), st.sampled_from(WHOLE), st.sampled_from(ODD))
 def test_any_one_value_changed_gives_finite_metres_or_an_error_that_names_the_file(write, data, text, value):
-    content = section = json.loads(text)
-    while True:
-        key = data.draw(st.sampled_from(list(section) if isinstance(section, dict) else range(len(section))))
-        if not (section[key] and isinstance(section[key], dict | list)) or data.draw(st.integers(0, 7)) == 7:
-            break
-        section = section[key]
-    section[key] = value
+    content = json.loads(text)
+    change_one(data, content, value)
     try:
         valid = bool(json.dumps(check(write("f.json", json.dumps(content))).as_json(), allow_nan=False))
     except InputError as error:

@@ -127,7 +127,16 @@ def test_a_plans_patterns_give_their_waypoints_or_are_named(write):
     checked = check(write("m.plan", plan(survey, {"complexItemType": "StructureScan"}, older, rally=[HOME])))
     assert (checked.route, checked.fence) == (near([(0, 0, 50), (0, 80, 50), (5, 5, 20)]), None)
     said = "\n".join(checked.warnings)
-    assert all(part in said for part in ("item 2, item 4: a camera", "item 5: the pattern 'Struc", "1 rally point"))
+    assert all(part in said for part in ("items 2, 4: a camera", "item 5: the pattern 'Struc", "1 rally point"))
+
+
+def test_waypoints_that_break_the_plans_own_zones_are_told(write):
+    zones = [polygon(SQUARE), polygon(square(0, 0, 5), False)]
+    checked = check(write("m.plan", plan(item(0, 0, 9), item(301, 0, 9), item(0, 302, 9), polygons=zones)))
+    assert [warning.split(", ", 1)[1] for warning in checked.warnings] == [
+        "item 2 and 1 more: the route is outside the fence here.",
+        "item 1: the route is inside a no-fly zone here.",
+    ]
 
 
 def test_circles_err_on_the_safe_side_and_every_fence_holds(write):
@@ -166,6 +175,7 @@ def test_a_wrong_plan_is_refused(write, text, message):
 def test_the_samples_read_as_their_sources_say(sample):
     survey, plain = check(sample("qgc_fence_survey.plan")), check(sample("qgc_no_fence.plan"))
     assert (len(survey.fence), len(survey.route), set(survey.route[:, 2])) == (4, 45, {50})
+    assert "item 2 and 43 more: the route is outside the fence" in survey.warnings[0]
     assert survey.fence[0] == pytest.approx((-75.3, 75.1), abs=0.05)
     assert (plain.fence, plain.route[1]) == (None, pytest.approx((75.8, 2.3, 50), abs=0.1))
     assert check(sample("wpl110_with_home.txt")).route[0] == pytest.approx((-134.9, 141.4, -484), abs=0.05)

@@ -56,6 +56,7 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(write, text):
         ("id,x,y,z\n1,0,0,0\n\n1,9,9,9", r"line 4, column id: the id '1' is repeated \(first at line 2"),
         ("id,x,y,z\n,0,0,0", "line 2, column id: the id is empty"),
         (f"id,x,y,z\n{'a' * 65},0,0,0", "line 2, column id: .* 64 printable"),
+        (f"id,x,y,z\n{chr(0x1F681) * 51},0,0,0", "line 2, column id: .* over 200 bytes"),
         ("id,x,y,z\na\x1b,0,0,0", "line 2, column id: .* 64 printable"),
         ("id,x,y,z\n1,0,nan,0", "line 2, column y: 'nan' is not a number"),
         ("id,x,y,z\n1,1_0,0,0", "line 2, column x: '1_0' is not a number"),

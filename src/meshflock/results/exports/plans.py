@@ -66,7 +66,8 @@ def _stops(track: Floats, tolerance_m: float) -> list[_Stop]:
     for corner, following in zip(corners, [*corners[1:], len(track)], strict=True):
         away = left + np.flatnonzero(lengths(positions[left:following] - positions[corner]) > tolerance_m)
         arrived, leaves = away[away < corner].max(initial=left - 1) + 1, away[away > corner].min(initial=following) - 1
-        flown_s = times_s[arrived] - times_s[left]
+        # One sample that cuts a corner seems slow, so such a leg keeps the speed of the one before.
+        flown_s = times_s[arrived] - times_s[left] if arrived > left + 1 or len(stops) == 1 else 0.0
         speed_m_s = float(lengths(positions[arrived] - positions[left]) / flown_s) if flown_s > 0 else 0.0
         wait_s = float(times_s[leaves] - times_s[arrived]) if following < len(track) else 0.0
         speed_m_s = speed_m_s and max(round(speed_m_s, 2), _LEAST_SPEED_M_S)

@@ -24,7 +24,7 @@ _NAMES = {
     "a delay": (93, 112),
     "a change of heading": (115,),
     "a change of height on the way": (30, 113, 186),
-    "a change of speed (a route has one, `speed_m_s`)": (CHANGE_SPEED,),
+    "a change of speed": (CHANGE_SPEED,),
     "a new home": (179,),
     "a relay, servo or gripper command": (181, 182, 183, 184, 211),
     "the start of a landing": (189,),
@@ -81,8 +81,13 @@ def add_route(contents: Contents, items: Sequence[Item]) -> None:
         labels_of[remark].append(label)
     contents.routes += [route] if route else []
     contents.not_flown += [
-        f"{contents.source}, {', '.join(labels)}: {remark}." for remark, labels in labels_of.items() if remark
+        f"{contents.source}, {_joined(labels)}: {remark}." for remark, labels in labels_of.items() if remark
     ]
+
+
+def _joined(labels: list[str]) -> str:
+    noun = labels[0].split()[0]
+    return labels[0] if len(labels) == 1 else f"{noun}s {', '.join(label.split()[1] for label in labels)}"
 
 
 def _leg(item: Item, last: Place | None, contents: Contents) -> tuple[Place | None, str | None]:
