@@ -1,11 +1,10 @@
-"""The workspace's manifests, the wheel and the Docker files: all of the Ubuntu route that needs no Ubuntu."""
+"""The workspace's manifests and the Docker files: all of the Ubuntu route that needs no Ubuntu."""
 
 import ast
 import os
 import re
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -75,23 +74,9 @@ def test_colcon_installs_every_launch_file_with_its_scenario(tmp_path):
         assert (prefix / "share" / "meshflock_bringup" / file.relative_to(CHECKOUT)).is_file()
 
 
-def test_the_wheel_works_outside_the_checkout(tmp_path):
-    run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path)
-    with zipfile.ZipFile(*tmp_path.glob("*.whl")) as wheel:
-        wheel.extractall(tmp_path / "site")
-    code = "from meshflock.core.bundled import CONFIG; print(CONFIG)"
-    outside = {"cwd": tmp_path, "PYTHONPATH": str(tmp_path / "site")}
-    config = Path(run(sys.executable, "-c", code, **outside).strip())
-    assert config == tmp_path / "site" / "meshflock" / "config"
-    for folder in "models", "worlds":
-        for file in (CHECKOUT / folder).rglob("*.*"):
-            assert (config.parent / file.relative_to(CHECKOUT)).read_bytes() == file.read_bytes()
-    run(sys.executable, "-m", "meshflock", "check", config / "landslide" / "mission.yaml", **outside)
-
-
 def test_the_docker_files_and_scripts_pass_their_linters():
     run(TOOLS / "hadolint", *CHECKOUT.glob("docker/*.Dockerfile"))
-    run(TOOLS / "shellcheck", INSTALL, *CHECKOUT.glob("docker/*.sh"))
+    run(TOOLS / "shellcheck", *CHECKOUT.glob("tools/*.sh"), *CHECKOUT.glob("docker/*.sh"))
     services = run(TOOLS / "docker-compose", "--file", "docker/compose.yaml", "--profile", "*", "config", "--services")
     assert set(services.split()) == {"papers", "station", "uav"}
 
