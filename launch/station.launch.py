@@ -1,4 +1,4 @@
-"""The station's machine: all of a mission but the UAVs in `remote`, which it waits for."""
+"""The station's machine: the program of its `bundle`, or else all of a simulation but the UAVs in `remote`."""
 
 from meshflock_bringup.description import describe
 

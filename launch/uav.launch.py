@@ -1,4 +1,4 @@
-"""One UAV's machine: its nodes join the mission of station.launch.py."""
+"""One UAV's machine: the program of its `bundle`, or else nodes that join the simulation of station.launch.py."""
 
 from meshflock_bringup.description import describe
 

@@ -12,7 +12,7 @@ import typer
 from meshflock.cli.apps import app
 from meshflock.cli.common import AsJson, finish
 from meshflock.cli.deploy import PANEL, BundleFolder
-from meshflock.core.errors import InputError, did_you_mean
+from meshflock.core.errors import BackendError, InputError, did_you_mean
 from meshflock.core.wording import listed
 
 _LOOKS_EVERY_S = 0.1
@@ -81,11 +81,20 @@ def _ask_until(
 ) -> dict[str, Any]:
     """Give the order, if there is one, then ask for the status as long as `goes_on` finds a reason to."""
     from meshflock.deploy.programs.control import ask
+    from meshflock.deploy.programs.manifest import Manifest
 
-    status, deadline = ask(station, *words), time.monotonic() + wait_s
-    if status["program"] != "station":
-        raise InputError(f"{station} is not the station's bundle. Give that one.")
-    while goes_on(status) and time.monotonic() < deadline:
+    if Manifest.of(station).program != "station":
+        raise InputError(f"only the station takes this, and {station} is another machine's bundle.")
+    deadline, silent = time.monotonic() + wait_s, False
+    while True:
+        try:
+            status, words = ask(station, *words), ()
+            if not goes_on(status) or time.monotonic() >= deadline:
+                return status
+        except BackendError:  # It may be starting, or starting again.
+            if time.monotonic() >= deadline:
+                raise
+            if not silent:
+                typer.echo("Waiting for the station's program.", err=True)
+            silent = True
         time.sleep(_LOOKS_EVERY_S)
-        status = ask(station)
-    return status

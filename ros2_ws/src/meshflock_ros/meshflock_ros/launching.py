@@ -22,6 +22,7 @@ class Argument(NamedTuple):
 class Launch(NamedTuple):
     arguments: tuple[str, ...]
     required: tuple[str, ...] = ()
+    """Unless there is a bundle."""
     scenario: str = "landslide/mission.yaml"
     """In `config`, for when the user names none."""
     world: str = "landslide"
@@ -56,6 +57,8 @@ ARGUMENTS = {
     "keep_received": _switch("Keep each file as each UAV decoded it."),
     "remote": Argument("The ids, with commas between them, of the UAVs that uav.launch.py starts."),
     "id": Argument("This UAV's id in the formation."),
+    "bundle": Argument("This machine's folder from `meshflock deploy`. With it, nothing is simulated."),
+    "interface": Argument("Replaces the bundle's link.interface on this machine."),
 }
 _SCENARIO_KEYS = {
     "disseminate_method": "disseminate.method",
@@ -65,6 +68,7 @@ _SCENARIO_KEYS = {
 _EVERYWHERE = "scenario", "backend", "seed", *_SCENARIO_KEYS, "network"
 _MISSION = *_EVERYWHERE, "rviz", "gui", "world", "px4", "real_time", "out", "overwrite", "keep_received"
 # The others are options of the same name.
+_DEPLOYED = "bundle", "interface"
 _NOT_OPTIONS = "scenario", "id", "network", "rviz", *_SCENARIO_KEYS
 
 LAUNCHES = {
@@ -73,8 +77,9 @@ LAUNCHES = {
     "dissemination.launch.py": Launch(_MISSION, scenario="papers/dissemination.yaml", world="field"),
     "healing.launch.py": Launch(_MISSION, scenario="papers/healing.yaml", world="field"),
     "relay.launch.py": Launch(_MISSION, scenario="papers/relay.yaml", world="relay"),
-    "station.launch.py": Launch(("remote", *_MISSION), required=("remote",)),
-    "uav.launch.py": Launch(("id", *_EVERYWHERE), required=("id",)),
+    "station.launch.py": Launch((*_DEPLOYED, "remote", *_MISSION), required=("remote",)),
+    "uav.launch.py": Launch((*_DEPLOYED, "id", *_EVERYWHERE), required=("id",)),
+    "device.launch.py": Launch(_DEPLOYED, required=("bundle",)),
 }
 
 
@@ -87,24 +92,37 @@ def processes(launch_file: Path, given: Mapping[str, str], environment: Mapping[
     values = _complete(launch_file.name, given)
     if "world" in values and values["backend"] == "gazebo" and not values["scenario"]:
         values["world"] = values["world"] or launch.world
-    scenario = values["scenario"] or str(config / launch.scenario)
+    scenario = values.get("scenario") or str(config / launch.scenario)
     for window in "rviz", "gui":
         if values.get(window) == "true" and not (environment.get("DISPLAY") or environment.get("WAYLAND_DISPLAY")):
             raise Refusal(f"{window}:=true needs a display. Set DISPLAY, or leave {window} out.")
 
     # A run would otherwise pick a free domain, where the user's own tools do not look.
     variables = {**environment, "ROS_DOMAIN_ID": environment.get("ROS_DOMAIN_ID") or "0"}
-    if values["network"] == "true":
+    if values.get("network") == "true":
         variables["MESHFLOCK_ROS_NETWORK"] = "1"
     meshflock = _find("meshflock", "Activate the environment that has it: source ros2_ws/.venv/bin/activate", variables)
     module = [str(meshflock.resolve().with_name("python3")), "-P", "-m"]
-    if "id" in values:
+    if bundle := values.get("bundle"):
+        own = [f"--set=link.interface={values['interface']}"] if values["interface"] else []
+        program = launch_file.name.partition(".")[0]
+        commands = {
+            program: [str(meshflock), program, *own, "--", bundle],
+            "ros": [*module, "meshflock_ros.field", bundle],
+        }
+    elif "id" in values:
         commands = {"uav": [*module, "meshflock_ros.join", *_options(values), "--", scenario, values["id"]]}
     else:
         commands = {"meshflock": [str(meshflock), "run", *_options(values), "--", scenario]}
     if values.get("rviz") == "true":
         rviz = _find("rviz2", "Install it, or leave rviz out: sudo apt install ros-jazzy-rviz2", variables)
-        display = ["-d", str(config / "meshflock.rviz"), "--ros-args", "-p", "use_sim_time:=true"]
+        display = [
+            "-d",
+            str(config / "meshflock.rviz"),
+            "--ros-args",
+            "-p",
+            f"use_sim_time:={'false' if bundle else 'true'}",
+        ]
         commands["rviz"] = [*module, "meshflock_ros.beside", str(rviz), *display]
     # When `ros2 launch` is killed it leaves its processes running, and a closed terminal would end them abruptly.
     tied = "nohup", "setpriv", "--pdeathsig", "TERM"
@@ -122,9 +140,17 @@ def _complete(file_name: str, given: Mapping[str, str]) -> dict[str, str]:
         value = given.get(name, default)
         if choices and value.lower() not in choices:
             raise Refusal(f"{name} cannot be {value!r}. Choose from: {', '.join(choices)}.")
-        if name in launch.required and not value:
-            raise Refusal(f"{file_name} needs {name}:=... {description}")
+        if name in launch.required and not (value or given.get("bundle")):
+            other = "" if name == "bundle" else " Or give bundle:=... to run a deployed program."
+            raise Refusal(f"{file_name} needs {name}:=... {description}{other}")
         values[name] = value.lower() if choices else value
+    changed = {name for name, value in values.items() if value != ARGUMENTS[name].default}
+    if "bundle" in changed and (simulated := sorted(changed - {*_DEPLOYED, "rviz"})):
+        raise Refusal(
+            f"{simulated[0]} is for a simulation, and a bundle holds its own scenario. Leave one of them out."
+        )
+    if "interface" in changed and "bundle" not in changed:
+        raise Refusal("interface is for a deployed program. Give bundle:=... too.")
     return values
 
 

@@ -16,6 +16,7 @@ from meshflock.sim.block_store import DiskStore
 DISK_ERRORS = OSError, sqlite3.Error, BackendError
 NO_DISK = Path(":memory:")
 _LEAVES_FREE_BYTES = 16 << 20
+_MEASURES_EVERY_S = 0.1
 _COPIES = 3
 """Of a file that is taken in: the store's journal, the store and the inbox."""
 
@@ -29,13 +30,19 @@ class Depot:
         (flight / "files").mkdir(parents=True, exist_ok=True)
         self.blocks = DiskStore(flight / "files" / "blocks.sqlite")
         self._outbox = Outbox(bundle / OUTBOX, node, memory, complain)
+        self._complain, self._measured_at, self._room_bytes = complain, 0.0, 1
 
     @property
-    def room_bytes(self) -> int:
-        return (free_bytes(self._flight) - _LEAVES_FREE_BYTES) // _COPIES
+    def has_room(self) -> bool:
+        return self._room_bytes > 0
 
     def take(self, now: float) -> list[Parcel]:
-        return self._outbox.take(now, self.room_bytes)
+        if now >= self._measured_at + _MEASURES_EVERY_S:
+            had_room, self._measured_at = self.has_room, now
+            self._room_bytes = (free_bytes(self._flight) - _LEAVES_FREE_BYTES) // _COPIES
+            if had_room and not self.has_room:
+                self._complain("its disk is nearly full, so it takes no files for now.")
+        return self._outbox.take(now, self._room_bytes)
 
     def keep(self, taken: Sequence[Parcel], delivered: Sequence[Parcel]) -> None:
         self.blocks.commit()

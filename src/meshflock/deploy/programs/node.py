@@ -38,7 +38,7 @@ class Means(NamedTuple):
 
 class Node(ABC):
     def __init__(self, bundle: Bundle, means: Means, now: float) -> None:
-        self._bundle, self._means, self._now = bundle, means, now
+        self._bundle, self._means, self._now, self._booted_at = bundle, means, now, now
         self._briefing = Briefing.of(bundle.scenario)
         self.link = Link(bundle.keys, self._briefing, bundle.scenario.settings.link, means.memory, now, means.entropy)
         self.sortie: Sortie | None = None
@@ -96,7 +96,7 @@ class Node(ABC):
         if epoch is not None:
             self.logbook = Logbook(log_path(self._bundle.folder, epoch))
             self.logbook.write([Entry(epoch, Event("epoch", self._bundle.node, {}))])
-            self.sortie = Sortie(self._bundle, epoch, self._now, self._means.worker, self._complain)
+            self.sortie = Sortie(self._bundle, epoch, self._now, self._booted_at, self._means.worker, self._complain)
 
     def _record(self, events: Sequence[Event]) -> None:
         if events:

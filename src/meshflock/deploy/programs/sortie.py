@@ -1,6 +1,5 @@
 """One machine's agent during one flight, on the shared clock."""
 
-import contextlib
 import math
 import shutil
 import struct
@@ -52,7 +51,13 @@ def _unpack(stored: bytes) -> Iterator[bytes]:
 
 class Sortie:
     def __init__(
-        self, bundle: Bundle, epoch: float, now: float, worker: Executor | None, complain: Callable[[str], None]
+        self,
+        bundle: Bundle,
+        epoch: float,
+        now: float,
+        booted_at: float,
+        worker: Executor | None,
+        complain: Callable[[str], None],
     ) -> None:
         self.epoch, self._bundle, self._worker, self._complain = epoch, bundle, worker, complain
         self._briefing = Briefing.of(bundle.scenario)
@@ -62,14 +67,14 @@ class Sortie:
             shutil.rmtree(earlier, ignore_errors=True)
         self._memory = Memory(self._folder)
         self._records = self._memory.read("records")
-        fresh = self._records is None and now < epoch + _JOINS_WITHIN_S
-        self.remembers = fresh or self._records is not None
+        self.remembers = self._records is not None or booted_at < epoch
         """Whether it has all the orders that it has flown."""
         self._heard: dict[int, list[bytes]] = {}
         self._stepped, self._disk_again_at = -1, math.inf
-        self._start(0 if fresh else max(self._phase_at(now), 0), now, with_disk=True)
-        if fresh:
-            self._store(b"")
+        in_time = self._records is None and now < epoch + _JOINS_WITHIN_S
+        self._depot: Depot | None = None
+        self._start(0 if in_time else max(self._phase_at(now), 0), now, with_disk=True)
+        self._store(b"")
 
     @property
     def wake(self) -> float:
@@ -77,7 +82,7 @@ class Sortie:
 
     def hear(self, now: float, channel: Channel, frame: bytes) -> None:
         """An agent gets a frame when its phase or its turn is over, as in a simulation."""
-        if kind_of(frame) == Kind.PACKET and not self.takes_files:
+        if kind_of(frame) == Kind.PACKET and not (self._depot and self._depot.has_room):
             return
         period = self._briefing.ground.turn if channel == Channel.GROUND else 1
         waiting = self._heard.setdefault(next_multiple(max(self._phase_at(now), self._stepped), period), [])
@@ -114,11 +119,10 @@ class Sortie:
                 self._store(b"".join(_RECORD.pack(len(data)) + data for _, data in out.records))
             if self._depot:
                 self._depot.keep(files, out.delivered)
-                self.takes_files = self._depot.room_bytes > 0
         except DISK_ERRORS as error:
             if not self._depot:
                 raise
-            self._complain(f"Files are not taken or kept for now: {error}")
+            self._complain(f"its disk failed, so it takes no files for now ({error}).")
             self._start(phase, now, with_disk=False)
             out.wake, out.events = phase + 1, [event for event in out.events if event.kind != "file"]
         self._wake = out.wake
@@ -129,13 +133,14 @@ class Sortie:
         bundle, self._depot = self._bundle, None
         batch, records = _batch_of(bundle), list(_unpack(self._records or b""))
         if with_disk and self._role == "uav":
-            with contextlib.suppress(*DISK_ERRORS):
+            try:
                 depot = Depot(bundle.folder, self._folder, bundle.node, self._memory, self._complain)
                 agent, self._depot = new_agent(bundle.scenario, batch, depot.blocks, phase, records), depot
+            except DISK_ERRORS as error:
+                self._complain(f"its disk failed, so it takes no files for now ({error}).")
         if not self._depot:
             agent = new_agent(bundle.scenario, batch, DiskStore(NO_DISK), phase, records)
         self.runner, self._wake = Runner(agent, self._briefing, self._worker), phase
-        self.takes_files = self._depot is not None
         self._disk_again_at = now + _DISK_AGAIN_S if self._role == "uav" and not self._depot else math.inf
 
     def _store(self, records: bytes) -> None:

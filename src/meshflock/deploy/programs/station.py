@@ -4,6 +4,7 @@ import logging
 import math
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from pathlib import Path
 
 from meshflock.agents.agent import Event, Outputs
 from meshflock.agents.operator import Command
@@ -35,7 +36,7 @@ class StationNode(Node):
     def close(self) -> None:
         """Write the results of a flight that has not ended."""
         if self.logbook and not self._is_recorded:
-            self._write_results()
+            self._write_results(self.logbook.path)
 
     @property
     def is_idle(self) -> bool:
@@ -110,17 +111,15 @@ class StationNode(Node):
             self._means.memory.write("recorded", repr(marshal.epoch).encode())
             self._record([Event("landed", self._bundle.node, {})])
             if self._means.worker:
-                self._means.worker.submit(self._write_results)
+                self._means.worker.submit(self._write_results, self.logbook.path)
         return marshal.epoch
 
     def _obey(self, out: Outputs) -> None:
         self._record([event for event in out.events if event.kind != "command"])  # The marshal has told of those.
 
-    def _write_results(self) -> None:
+    def _write_results(self, log: Path) -> None:
         from meshflock.deploy.programs.record import new_results_folder, write_record
 
-        assert self.logbook
-        log = self.logbook.path
         try:
             write_record(self._bundle.scenario, log, out := new_results_folder(self._bundle.folder, log))
             text = f"The flight's results are in {out}."

@@ -1,0 +1,34 @@
+"""`python -m meshflock_ros.field BUNDLE`: the ROS node of a deployed program, in a process of its own.
+
+DDS stays on loopback whatever the environment says, so it never crosses the radio.
+"""
+
+import contextlib
+import sys
+from pathlib import Path
+
+from meshflock.cli.common import exit_status
+from meshflock.core.errors import MeshflockError
+from meshflock_ros.domain import Domain
+from meshflock_ros.loopback import confined
+from meshflock_ros.options import read_options
+
+
+def main(bundle: Path) -> None:
+    with confined(network=False):
+        from meshflock_ros.bridge import Bridge
+        from meshflock_ros.graph import Graph
+
+    with contextlib.closing(Graph(Domain(read_options().domain_id or 0, "", "", network=False))) as graph:
+        Bridge(graph, bundle)
+        with contextlib.suppress(KeyboardInterrupt):
+            while True:
+                graph.spin_once()
+
+
+if __name__ == "__main__":
+    try:
+        main(Path(sys.argv[1]))
+    except MeshflockError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(exit_status(error))
