@@ -50,7 +50,12 @@ FilePath = Annotated[Path, AfterValidator(_valid_path)]
 
 class Section(BaseModel):
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, use_attribute_docstrings=True
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        protected_namespaces=(),  # Before 2.10, pydantic warns of a key such as `model_parameters`.
     )
 
     @model_validator(mode="before")

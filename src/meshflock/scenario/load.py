@@ -43,16 +43,10 @@ def load_scenario(path: Path | str, seed: int | None = None, overrides: Sequence
 def _document(path: Path) -> Document:
     """A scenario may have any name, but not that of another kind of file."""
     if not isinstance(read := read_any(path) if has_known_suffix(path) else Document(path), Document):
-        key = (
-            "swarm: {formation: %s}"
-            if read.has_points
-            else "swarm: {route: %s}"
-            if read.routes
-            else "safety: {fence: %s}"
-        )
+        section, key = FORMATION if read.has_points else ("swarm", "route") if read.routes else ("safety", "fence")
         raise InputError(
             f"{path} is {read.kind}, not a scenario. "
-            f"Write one with `meshflock init`, and name this file in it: `{key % path.name}`."
+            f"Write one with `meshflock init`, and name this file in it: `{section}: {{{key}: {path.name}}}`."
         )
     return read
 

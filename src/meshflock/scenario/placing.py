@@ -79,7 +79,8 @@ class Placer:
     def route(self, file: Contents, level: bool = False) -> Floats:
         """A height is NaN where the file gives none that can be used, and throughout for a `level` route."""
         if not file.routes:
-            raise InputError(f"{file.source} has no route. Give a mission with waypoints, or a GeoJSON line.")
+            problem = f"{file.source} has no route. Give a mission with waypoints, or a GeoJSON line."
+            raise InputError(" ".join([problem, *file.not_flown]))
         if len(file.routes) > 1:
             self.doubt(file.routes[1][0].where, "a second line starts here. Keep only the one that is the route.")
         self.warnings += file.not_flown

@@ -11,7 +11,7 @@ from meshflock.scenario.forms import Listed, form_of_devices
 
 class Relay(Section):
     devices: Annotated[
-        Annotated[FilePath, Tag("Path")] | Annotated[Listed, Tag("Listed")],
+        Annotated[Listed, Tag("Listed")] | Annotated[FilePath, Tag("Path")],
         Discriminator(
             form_of_devices,
             custom_error_type="form",

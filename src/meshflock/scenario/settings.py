@@ -64,10 +64,10 @@ class Route(Section):
 
 class Swarm(Section):
     formation: Annotated[
-        Annotated[FilePath, Tag("Path")]
-        | Annotated[Scattered, Tag("Scattered")]
+        Annotated[Scattered, Tag("Scattered")]
         | Annotated[Grid, Tag("Grid")]
-        | Annotated[Listed, Tag("Listed")],
+        | Annotated[Listed, Tag("Listed")]
+        | Annotated[FilePath, Tag("Path")],  # Last, or older pydantic writes any of the others as a path.
         Discriminator(
             form_of_formation,
             custom_error_type="form",

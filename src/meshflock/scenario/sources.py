@@ -133,12 +133,11 @@ class Sources:
         file = self._files[keys]
         with blame(*keys):
             zones = zones_in(file, self._placer, keys == _FENCE, near)
-        if not (zones.fence if keys == _FENCE else zones.no_fly):
-            noun, cure = (
-                ("fence", "name the file as `safety.no_fly`") if keys == _FENCE else ("no-fly zone", "remove it")
-            )
-            cure = cure if zones.no_fly else "remove this key"
-            raise SettingError(keys, f"{file.source} has no {noun}. Draw one, or {cure}.")
+        if keys == _FENCE and not zones.fence:
+            cure = "name the file as `safety.no_fly`" if zones.no_fly else "remove this key"
+            raise SettingError(keys, f"{file.source} has no fence. Draw one, or {cure}.")
+        if keys != _FENCE and not zones.no_fly:
+            raise SettingError(keys, f"{file.source} has no no-fly zone. Draw one, or leave the file out.")
         return zones
 
 
