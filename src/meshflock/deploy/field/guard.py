@@ -98,7 +98,7 @@ class Guard:
     def mesh_silent(self) -> bool:
         """Whether the agent is not to be heard, so that the swarm heals without this vehicle."""
         with_the_rest = self._leaving_at is None and (self._listener.bulletin.ending or self._agent_lands)
-        return self._is_destroyed or not (self._state.armed or with_the_rest)
+        return self._is_destroyed or not (self._state.armed or with_the_rest or self.epoch is None)
 
     def hear(self, now: float, frame: bytes) -> None:
         """Any frame that the link has proved."""

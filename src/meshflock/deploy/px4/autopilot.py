@@ -12,11 +12,16 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from pymavlink.dialects.v20 import common as mavlink
 
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import BackendError
-from meshflock.deploy.px4.link import OUR_SYSTEM, Link
+from meshflock.core.extras import require_extra
+
+require_extra("px4", "flying with PX4", "pymavlink", "serial")
+
+from pymavlink.dialects.v20 import common as mavlink  # noqa: E402
+
+from meshflock.deploy.px4.link import OUR_SYSTEM, Link  # noqa: E402
 
 PERIOD_S = 0.05
 _REPEAT_S = 0.5
