@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import logging
 import random
 import tempfile
 from collections.abc import Iterator
@@ -167,7 +168,7 @@ class _Mission:
 
     def _order(self, verb: str) -> None:
         """The operator asks again later if it is refused."""
-        with contextlib.suppress(InputError, KeyError):
+        with contextlib.suppress(InputError):
             self.field.ask(verb)
 
     def _until(self, failure: str) -> Iterator[None]:
@@ -206,5 +207,8 @@ def fly_field_mission(seed: int) -> Outcome:
             healed = mission.fly()
         except _Failure as error:
             failure = f"{error}, at {mission.field.t:.1f} s"
+        except Exception as error:
+            logging.getLogger("meshflock").info("A program crashed.", exc_info=True)
+            failure = f"a program crashed with {error!r}, at {mission.field.t:.1f} s"
     figures = mission.restarts, mission.field.t, mission.closest_m, mission.trace.hexdigest()[:16]
     return Outcome(seed, len(mission.alive), mission.from_ground, healed, *figures, failure)

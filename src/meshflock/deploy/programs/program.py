@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from meshflock.agents.legs import learned_planner
+from meshflock.core.extras import require_extra
 from meshflock.core.folders import locked
 from meshflock.deploy.field.airframe import Airframe
 from meshflock.deploy.memory import Memory
@@ -47,6 +48,8 @@ def run(
     """
     bundle = Bundle.open(folder, overrides)
     manifest = bundle.manifest
+    if manifest.autopilot and manifest.program == "uav":
+        require_extra("px4", "flying with PX4", "pymavlink", "serial")
     via = ("127.0.0.1", manifest.radio_port) if manifest.radio_port else None
     with contextlib.ExitStack() as stack:
         stack.enter_context(locked(bundle.state, f"the program of {folder} is running already. End that one first."))

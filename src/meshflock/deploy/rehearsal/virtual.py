@@ -13,6 +13,7 @@ import numpy as np
 
 from meshflock.agents.briefing import Briefing
 from meshflock.core.arrays import Floats
+from meshflock.core.errors import InputError
 from meshflock.deploy.memory import Memory
 from meshflock.deploy.programs.bundle import Bundle
 from meshflock.deploy.programs.control import Status
@@ -88,8 +89,10 @@ class VirtualField:
         self._wakes.pop(node, None)
 
     def ask(self, *words: str) -> Status:
-        """The station, which must be running. Raises InputError if it refuses."""
+        """The station. Raises InputError if it refuses."""
         station = self._briefing.station
+        if station not in self.nodes:
+            raise InputError("the station is down.")
         self._wakes[station] = self.t
         return self.nodes[station].answer(self._clock(station), list(words))
 
