@@ -30,7 +30,7 @@ def taking(*seconds):
 
 
 def test_a_row_holds_medians_after_a_warm_up_and_their_ratios(monkeypatch, tmp_path):
-    short = Feature("short", "bare", taking(99, 0.1, 0.1, 0.1), taking(99, 0.2, 0.9, 0.3), taking(5))
+    short = Feature("short", "bare", taking(99, 0.1, 0.1, 0.1), taking(99, 0.2, 0.7, 0.3), taking(5))
     long = Feature("long", "bare", taking(2), command=taking(8), simulated_s=lambda: 80, long=True)
     ended, tables = bench(monkeypatch, tmp_path, short, long)
     assert (ended.exit_code, list(tables)) == (0, ["Speed"])
@@ -38,6 +38,11 @@ def test_a_row_holds_medians_after_a_warm_up_and_their_ratios(monkeypatch, tmp_p
         ["short", 0.3, 5, "bare", 0.1, 3, 20, None],
         ["long", None, 8, "bare", 2, 4, None, 10],
     ]
+
+
+@pytest.mark.parametrize(("repeats", "median_s"), [(None, 5), (1, 5), (5, 3)])
+def test_slow_work_is_repeated_only_if_that_is_asked_for(repeats, median_s):
+    assert speed._median_s(taking(5, 4, 3, 2, 1), 0, repeats) == median_s
 
 
 def test_what_cannot_run_or_fails_is_listed_and_the_rest_is_timed(monkeypatch, tmp_path):

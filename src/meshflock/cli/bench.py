@@ -14,7 +14,9 @@ from meshflock.experiments.timings import PARTS
 @bench.callback(invoke_without_command=True)
 def speed(
     context: typer.Context,
-    repeats: Annotated[int, typer.Option(metavar="N", min=1, help="Runs of each feature.")] = 3,
+    repeats: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Runs of each feature.", show_default="up to 3")
+    ] = None,
     small: Annotated[bool, typer.Option("--small", help="Leave the large inputs out.")] = False,
     parts: Annotated[
         list[str] | None,
@@ -34,7 +36,7 @@ def speed(
         work = partial(time_features, repeats, not small, seed, parts=parts)
         if run_study("speed", work, out, overwrite, as_json).tables[-1].title == FAILED:
             raise BackendError("some features failed. The last table says why.")
-    elif parts or (repeats, small, seed, out, overwrite, as_json) != (3, False, 0, None, False, False):
+    elif parts or (repeats, small, seed, out, overwrite, as_json) != (None, False, 0, None, False, False):
         raise InputError(f"options before {context.invoked_subcommand!r} would be ignored. Put them after it.")
 
 

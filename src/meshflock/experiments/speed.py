@@ -8,23 +8,29 @@ from pathlib import Path
 
 from meshflock.core.errors import InputError, MeshflockError, did_you_mean
 from meshflock.core.progress import Progress, silent
+from meshflock.core.wording import counted
 from meshflock.experiments.study import Cell, Study, Table
 from meshflock.experiments.timings import PARTS
 from meshflock.experiments.timings.feature import Feature, Timer, importing
 from meshflock.experiments.timings.setting import Setting
 
 SPEED, NOT_TIMED, FAILED = "Speed", "Not timed here", "Failed"
-_ENOUGH_S = 2.0
+_USUAL_RUNS, _ENOUGH_S = 3, 1.0
 _COLUMNS = "feature", "Python, s", "command, s", "limit", "limit, s", "times limit", "imports", "real time"
 
 
 def time_features(
-    repeats: int = 3, large: bool = True, seed: int = 0, progress: Progress = silent, parts: Sequence[str] = PARTS
+    repeats: int | None = None,
+    large: bool = True,
+    seed: int = 0,
+    progress: Progress = silent,
+    parts: Sequence[str] = PARTS,
 ) -> Study:
     """A feature that this installation cannot run, or that fails, is listed with the reason in a table of its own."""
     require_parts(parts)
+    runs = counted(repeats, "run") if repeats else f"{_USUAL_RUNS} runs, or of as many as fill {_ENOUGH_S:g} s"
     method = (
-        f"Wall time: the median of {repeats} runs, or of as many as fill {_ENOUGH_S:g} s, with caches filled. Commands "
+        f"Wall time: the median of {runs}, with caches filled; the longest rows run once. Commands "
         "include start-up. Times limit: Python's time, or without one the command's, over the limit's. Imports: the "
         "command's time over the first row's. Real time: simulated seconds over the command's."
     )
@@ -57,7 +63,7 @@ def _features(parts: Sequence[str], setting: Setting, progress: Progress) -> Ite
         progress(part, len(features), len(features))
 
 
-def _row(feature: Feature, repeats: int, imports_s: float) -> list[Cell]:
+def _row(feature: Feature, repeats: int | None, imports_s: float) -> list[Cell]:
     warm_ups, repeats = (0, 1) if feature.long else (1, repeats)
     python_s = feature.python and _median_s(feature.python, warm_ups, repeats)
     # Python's runs have filled the caches on disk, which are all that a command shares with them.
@@ -71,11 +77,11 @@ def _row(feature: Feature, repeats: int, imports_s: float) -> list[Cell]:
     return [feature.name, _rounded(python_s), _rounded(command_s), feature.limit, *map(_rounded, [limit_s, *ratios])]
 
 
-def _median_s(timer: Timer, warm_ups: int, repeats: int) -> float:
+def _median_s(timer: Timer, warm_ups: int, repeats: int | None) -> float:
     for _ in range(warm_ups):
         timer()
     times_s = [timer()]
-    while len(times_s) < repeats and sum(times_s) < _ENOUGH_S:
+    while len(times_s) < (repeats or _USUAL_RUNS) and (repeats or sum(times_s) < _ENOUGH_S):
         times_s.append(timer())
     return statistics.median(times_s)
 
