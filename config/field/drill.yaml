@@ -19,6 +19,9 @@ swarm:
 radio:
   range_m: 25
 
+damage:  # in a simulation or a rehearsal; on the field, the operator gives the order `destroy 3`
+  - {at_s: 1, lost: [3]}
+
 safety:
   fence: [[-55, -25], [55, -25], [55, 25], [-55, 25]]
   floor_m: 5

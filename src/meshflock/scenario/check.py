@@ -83,12 +83,14 @@ class Checked(Layout):
 
     def as_json(self) -> dict[str, Any]:
         has_points = bool(self.formation)
+        route = [[x, y, None if math.isnan(z) else z] for x, y, z in self.route.tolist()]
+        positions = dict(zip(self.formation.ids, self.formation.positions.tolist(), strict=True))
         return {
             "kind": self.kind,
-            "positions": dict(zip(self.formation.ids, self.formation.positions.tolist(), strict=True)),
+            "positions": positions or {str(number): waypoint for number, waypoint in enumerate(route, 1)},
             "fence": None if self.fence is None else [list(corner) for corner in self.fence],
             "no_fly": [[list(corner) for corner in zone] for zone in self.zones.no_fly],
-            "route": [[x, y, None if math.isnan(z) else z] for x, y, z in self.route.tolist()],
+            "route": route,
             "origin": self.origin and self.origin._asdict(),
             "least_spacing_m": self.least_spacing_m,
             "connecting_range_m": self.connecting_range_m,

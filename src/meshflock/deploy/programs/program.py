@@ -1,7 +1,6 @@
 """Runs one machine's node on real sockets and the real clock, until it is told to end."""
 
 import contextlib
-import dataclasses
 import gc
 import logging
 import select
@@ -24,10 +23,10 @@ from meshflock.deploy.programs.members import DeviceNode, VehicleNode, kinematic
 from meshflock.deploy.programs.node import Means, Node
 from meshflock.deploy.programs.sortie import prepare_agent
 from meshflock.deploy.programs.station import StationNode
+from meshflock.deploy.rehearsal.warm_up import warm_up
 from meshflock.deploy.udp.sockets import Sockets
 from meshflock.radio.traffic import Channel
-from meshflock.scenario.settings import Heal
-from meshflock.sim.warm_up import warm_up
+from meshflock.scenario.settings import Heal, Settings
 
 _LOG = logging.getLogger("meshflock")
 _STALE_READS = 64
@@ -56,7 +55,7 @@ def run(
         ending = stack.enter_context(_signals())
         sockets = stack.enter_context(Sockets(bundle.scenario.settings.link, _channels(bundle), via))
         if not compiled:
-            _compile(bundle)
+            warm_up(_methods_of(bundle))
         prepare_agent(bundle)
         means = Means(Memory(bundle.state / "memory"), stack.enter_context(ThreadPoolExecutor(1)))
         serve = stack.enter_context(listening(folder))
@@ -83,14 +82,12 @@ def _channels(bundle: Bundle) -> list[Channel]:
     return [Channel.GROUND, *[Channel.MESH] * in_swarm, *[Channel.LEARNING] * learns]
 
 
-def _compile(bundle: Bundle) -> None:
+def _methods_of(bundle: Bundle) -> Settings:
     """Only the station adapts a learned planner, and a UAV of the swarm seldom learns, so the others load neither."""
     settings = bundle.scenario.settings
-    if bundle.manifest.program != "station" and learned_planner(settings.heal.method):
+    if bundle.manifest.program != "station" and learned_planner(settings.heal.method, settings.heal.weights):
         settings = settings.model_copy(update={"heal": Heal()})
-    if bundle.node < len(bundle.scenario.formation):
-        settings = settings.model_copy(update={"relay": None})
-    warm_up(dataclasses.replace(bundle.scenario, settings=settings))
+    return settings.model_copy(update={"relay": None}) if bundle.node < len(bundle.scenario.formation) else settings
 
 
 @contextlib.contextmanager

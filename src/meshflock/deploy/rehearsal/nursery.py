@@ -73,10 +73,10 @@ def _run(bundle: Path) -> None:
 def _serve(bundles: list[Path]) -> None:
     from meshflock.deploy.programs import program  # noqa: F401
     from meshflock.deploy.programs.bundle import Bundle
-    from meshflock.sim.warm_up import warm_up
+    from meshflock.deploy.rehearsal.warm_up import warm_up
 
     die_with_parent()
-    warm_up(Bundle.open(bundles[0]).scenario)
+    warm_up(Bundle.open(bundles[0]).scenario.settings)
     running: dict[int, BaseProcess] = {}
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as orders:
         while True:
