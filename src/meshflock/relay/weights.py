@@ -18,5 +18,5 @@ def write_weights(out: Path, weights: Weights) -> None:
     """To `out/weights/ID.safetensors`. Characters of an id that a file name cannot hold are escaped as in a URL."""
     for device, arrays in weights.items():
         (out / WEIGHTS).mkdir(exist_ok=True)
-        name = "".join(each if each.isalnum() else quote(each, safe="") for each in device)
+        name = "".join(each if each.isalnum() or not each.isascii() else quote(each, safe="") for each in device)
         write_tensors(out / WEIGHTS / f"{name}.safetensors", FORMAT, arrays, {"device": device})
