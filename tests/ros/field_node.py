@@ -13,7 +13,7 @@ rclpy.init()
 node, places, files = rclpy.create_node("user"), {}, {}
 
 
-def call(kind, name, **fields):
+def call(kind, name, /, **fields):
     client = node.create_client(kind, name)
     while client.wait_for_service():
         rclpy.spin_until_future_complete(node, future := client.call_async(kind.Request(**fields)), timeout_sec=10)

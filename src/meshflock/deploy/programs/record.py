@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -47,11 +48,13 @@ def write_record(scenario: Scenario, log: Path, out: Path, overwrite: bool = Fal
     epochs = [t for t, event in entries if event.kind == "epoch"]
     if not epochs:
         raise InputError(f"{log} holds no flight. Give a file from the `logs` folder of the station's bundle.")
+    landed_at = min((t for t, event in entries if event.kind == "landed"), default=math.inf)
+    entries = [entry for entry in entries if entry.t <= landed_at]  # Vehicles that are switched off are not lost.
     with claimed(out, folder.RESULTS, overwrite):
         referee, air = _replay(scenario, entries, epochs[0]), Air({}, 0.0, 0)
         referee.recording.milestones.sort(key=lambda milestone: milestone.t)
         summary = referee.summary(BACKEND, entries[-1].t - epochs[0], air)
-        summary.landed = any(event.kind == "landed" for _, event in entries)
+        summary.landed = landed_at < math.inf
         folder.write_results(out, referee.recording, summary)
     return summary
 

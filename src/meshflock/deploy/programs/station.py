@@ -145,6 +145,8 @@ class StationNode(Node):
             self.marshal.command(now, verb, node)
         text = f"The operator orders: {' '.join((verb, *arguments))}."
         self._record([Event("marshal", self._bundle.node, {"text": text})])
+        if verb in ("return", "land"):
+            self._record([Event("recall", self._bundle.node, {})])
         if node in self.marshal.destroyed:
             self._record([Event("destroyed", node, {})])
 
