@@ -24,3 +24,4 @@ def test_a_large_swarm_spreads_and_heals_after_losing_two_fifths(tmp_path):
     require_healed(result)
     assert not result.summary.heal.taken_back
     assert max(called) > 20, "the likely losses share slots"
+    assert fly(mission, swarm_batches=2).summary == result.summary

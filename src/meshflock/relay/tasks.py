@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from meshflock.core.errors import InputError
+from meshflock.core.extras import require_training
 from meshflock.relay.data import dealt, digits, read_images
 from meshflock.relay.task import Task
 from meshflock.scenario.formation import Formation
@@ -22,6 +23,8 @@ def _from_file(path: Path, devices: Sequence[str], seed: int) -> Task:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == "torch":
+            require_training(f"the task {path}")
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         place = f"{path}, line {lines[-1]}" if lines else path
         raise InputError(f"{place}: {type(error).__name__}: {error}. Mend the file.") from error
