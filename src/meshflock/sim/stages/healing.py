@@ -28,6 +28,8 @@ class Healing(Stage):
         super().__init__(recording)
         self.believed_lost = self._announced = np.zeros(len(self._scenario.vehicle_ids), np.bool_)
         self._settled, self._clusters = False, 1
+        self._recalled = False
+        """Whether the operator has ended a real flight, after which the swarm may well come apart."""
         self._flights: list[Flight] = []
         self._plan_shortfall: str | None = None
         self._closest_m = np.inf
@@ -57,6 +59,8 @@ class Healing(Stage):
             self._settled = detail["settled"]
             if not detail["in_flux"]:
                 self._announce(t)
+        elif event.kind == "recall":
+            self._recalled = True
         elif event.kind == "order":
             self._mark(t, "order", f"The station sends order {detail['number']}.")
         elif event.kind == "update" and detail["survey"]:
@@ -83,7 +87,7 @@ class Healing(Stage):
 
     def sampled(self) -> None:
         now, samples = self._now, self._recording.samples
-        before, self._clusters = self._clusters, int(now.cluster.max()) + 1
+        before, self._clusters = self._clusters, self._clusters if self._recalled else int(now.cluster.max()) + 1
         if self._clusters > max(before, 1):
             self._mark(now.t, "warning", f"The swarm is in {self._clusters} clusters.")
         elif before > self._clusters == 1:
