@@ -10,6 +10,7 @@ from meshflock.agents.agent import Event, Outputs
 from meshflock.agents.operator import Command
 from meshflock.agents.station import Station
 from meshflock.core.errors import InputError, did_you_mean
+from meshflock.core.wording import counted
 from meshflock.deploy.field.marshal import VERBS, Marshal
 from meshflock.deploy.field.roll import Machine
 from meshflock.deploy.programs.bundle import Bundle
@@ -73,6 +74,12 @@ class StationNode(Node):
         for _, (kind, node, detail, _) in entries:
             if "text" in detail:
                 self._news.append(detail["text"])
+            elif kind == "start":
+                self._news.append(
+                    f"In the best plan, {detail['reason']}"
+                    if detail["reason"]
+                    else f"{counted(detail['movers'], 'UAV')} flying a plan."
+                )
             elif kind == "file":
                 self._files[node].add(detail["name"])
             elif kind == "picture":

@@ -29,7 +29,7 @@ from meshflock.sim.faults import nodes_of, restarts, span_of
 from meshflock.sim.lockstep import Batch, Flyable, Tick
 
 _LOOKS_EVERY_S = 0.1
-_START_WITHIN_S = 300.0
+_START_WITHIN_S, _ANSWERS_WITHIN_S = 300.0, 2.0
 
 
 class _Operator(threading.Thread):
@@ -50,6 +50,7 @@ class _Operator(threading.Thread):
                     ask(self._station, "start")
                 elif any(vehicle["awaits_resume"] for vehicle in status["machines"]):
                     ask(self._station, "resume")
+                    self.done.wait(_ANSWERS_WITHIN_S)
             except (InputError, BackendError) as error:
                 self.refusal = str(error)
 
