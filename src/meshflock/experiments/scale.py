@@ -1,7 +1,6 @@
 """What a whole mission costs as the swarm grows: time, memory and the size of its report."""
 
 import multiprocessing
-import resource
 import tempfile
 import time
 from collections.abc import Sequence
@@ -74,6 +73,11 @@ def _mission(folder: Path, uavs: int, holders: int, size: int, seed: int) -> Pat
     return scenario_file(path, positions, rows, size // len(rows), seed=seed, radio={"loss": _LOSS}, damage=damage)
 
 
+def _peak_mb() -> float:
+    """`getrusage` would give the parent's peak, if that is higher."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
 def _fly(path: Path) -> _Flown:
     spare_the_collector()
     scenario, out, clock = load_scenario(path), path.with_name("out"), list[tuple[float, float]]()
@@ -93,6 +97,6 @@ def _fly(path: Path) -> _Flown:
         wall_s=wall_s,
         cpu_s=cpu_s,
         busiest=float((np.interp(times + _WINDOW_S, times, spent) - spent).max() / _WINDOW_S),
-        peak_mb=resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6,
+        peak_mb=_peak_mb(),
         report_mb=(out / REPORT).stat().st_size / 1e6,
     )
