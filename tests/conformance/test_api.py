@@ -1,4 +1,5 @@
 import re
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -111,6 +112,13 @@ def test_the_batch_policy_in_the_manual_conforms(install):
     (source,) = (block for block in re.findall(r"(?s)```python\n(.*?)```", manual) if "def every_third" in block)
     install("policies", source, mine="every_third")
     assert check("policy", "mine", other_process=False)
+
+
+def test_the_users_own_files_shadow_no_module_in_the_other_process(tmp_path, monkeypatch):
+    (tmp_path / "numpy.py").write_text("raise ImportError('this is not NumPy')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [path for path in sys.path if path])
+    assert check("channel-model", "free-space")
 
 
 def test_a_wrong_request_is_no_verdict_on_the_plug_in():

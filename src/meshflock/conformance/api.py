@@ -14,7 +14,7 @@ from typing import Literal
 from meshflock.conformance.probes import Fault, Probe
 from meshflock.core import plugins
 from meshflock.core.errors import InputError, did_you_mean
-from meshflock.core.processes import how_it_ended
+from meshflock.core.processes import how_it_ended, module_command
 
 Kind = Literal["policy", "healing-planner", "relay-planner", "channel-model"]
 _KINDS: dict[str, tuple[plugins.Group, str, tuple[str, ...]]] = {
@@ -24,7 +24,6 @@ _KINDS: dict[str, tuple[plugins.Group, str, tuple[str, ...]]] = {
     "relay-planner": ("relay_planners", "relays", ()),
     "channel-model": ("channel_models", "channels", ("parameters",)),
 }
-_ELSEWHERE = "import sys; from meshflock.conformance.api import _print_digests; _print_digests(*sys.argv[1:])"
 
 
 class ConformanceError(InputError, AssertionError):
@@ -52,9 +51,8 @@ def _print_digests(kind: str, name: str, weights: str, parameters: str) -> None:
 
 
 def _digests_elsewhere(kind: str, name: str, weights: Path | None, parameters: Mapping[str, float]) -> list[str]:
-    variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONHASHSEED": "random"}
-    command = [sys.executable, "-c", _ELSEWHERE, kind, name, str(weights or ""), json.dumps(dict(parameters))]
-    done = subprocess.run(command, env=variables, capture_output=True, text=True)
+    command = module_command(__name__, kind, name, weights or "", json.dumps(dict(parameters)))
+    done = subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": "random"}, capture_output=True, text=True)
     if done.returncode:
         said = done.stderr.strip().rpartition("\n")[2].removesuffix(".")
         raise Fault(f"{how_it_ended(done.returncode)}: {said}")
@@ -108,3 +106,7 @@ def check(
                         "a set, and no earlier call"
                     )
     return [probe.case for probe in probes]
+
+
+if __name__ == "__main__":
+    _print_digests(*sys.argv[1:])

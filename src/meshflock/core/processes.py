@@ -5,10 +5,12 @@ import ctypes
 import gc
 import signal
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
+STANDARD_ERROR = 2
 _PR_SET_PDEATHSIG = 1
 
 
@@ -21,6 +23,13 @@ def spare_the_collector() -> None:
 def die_with_parent() -> None:
     """Have Linux kill this process when the thread that started it ends."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def module_command(module: str, *arguments: str | Path) -> list[str]:
+    """As `python -m`, but with this process's import path, so that no file in the user's folder shadows a module."""
+    paths = [str(Path(path).absolute()) for path in sys.path]
+    program = f"import sys; sys.path[:] = {paths!r}; import runpy; runpy.run_module(sys.argv.pop(1), None, '__main__')"
+    return [sys.executable, "-c", program, module, *map(str, arguments)]
 
 
 def start_tied(

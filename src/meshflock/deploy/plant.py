@@ -1,7 +1,6 @@
 """PX4 vehicles as a mission's plant, on the wall clock."""
 
 import contextlib
-import os
 import select
 import subprocess
 import sys
@@ -16,11 +15,13 @@ from pydantic import BaseModel
 from meshflock.core.arrays import Floats, Ints
 from meshflock.core.errors import BackendError, InputError, did_you_mean
 from meshflock.core.extras import require_extra
+from meshflock.core.processes import module_command
 from meshflock.core.wording import counted, listed
 from meshflock.deploy.px4.orders import Entry, Manifest, Order, Report
 from meshflock.deploy.px4.sitl import address_of, built_in_physics, find_build
 from meshflock.deploy.transit import free_columns, rules_of
 from meshflock.radio.channel import ChannelModel
+from meshflock.scenario.geodesy import Frame
 from meshflock.scenario.px4_settings import MAX_AUTOPILOTS, Address, Px4
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.plant import Craft
@@ -50,11 +51,9 @@ class Px4Plant:
         self._mishaps: dict[int, str] = {}
         self._told: set[int] = set()
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "meshflock.deploy.px4.flight"],
+            module_command("meshflock.deploy.px4.flight"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            # Python files in the user's folder must not shadow modules.
-            env=os.environ | {"PYTHONSAFEPATH": "1"},
             # A terminal's Ctrl-C is for the caller alone: the vehicles still have to be brought down.
             start_new_session=True,
         )
@@ -193,11 +192,9 @@ def _manifest(
     simulator: Simulator | None,
 ) -> Manifest:
     require_px4(scenario, sitl)
-    from meshflock.scenario.geodesy import Frame  # Needs the extra.
-
     settings, environments = scenario.settings.px4, simulator.environments if simulator else None
     if sitl and not simulator:
-        environments = [built_in_physics(place) for place in Frame.at(settings.origin).places(pads(scenario, craft))]
+        environments = [built_in_physics(place) for place in Frame.at(scenario.origin).places(pads(scenario, craft))]
     entries = [
         Entry(
             name=craft.ids[row],

@@ -3,17 +3,15 @@
 import contextlib
 import os
 import subprocess
-import sys
 import tempfile
 import time
 
 from meshflock.core.errors import BackendError
-from meshflock.core.processes import how_it_ended
+from meshflock.core.processes import STANDARD_ERROR, how_it_ended, module_command
 from meshflock_ros.assignment import Assignment
 from meshflock_ros.names import batch_name
 
 _GRACE_S = 3.0
-_STANDARD_ERROR = 2
 
 
 class Children:
@@ -26,11 +24,9 @@ class Children:
             file.write(assignment.to_json().encode())
             file.seek(0)
             process = subprocess.Popen(
-                [sys.executable, "-m", "meshflock_ros.child", name, str(os.getpid())],
+                module_command("meshflock_ros.child", name, str(os.getpid())),
                 stdin=file,
-                stdout=_STANDARD_ERROR,
-                # Python files in the user's folder must not shadow modules.
-                env=os.environ | {"PYTHONSAFEPATH": "1"},
+                stdout=STANDARD_ERROR,
                 # A terminal's Ctrl-C is for the caller alone, which then ends its children in good order.
                 start_new_session=True,
             )

@@ -7,6 +7,7 @@ from pathlib import Path
 from meshflock.core.errors import InputError
 from meshflock.deploy.plant import Simulator, open_px4, pads, require_px4
 from meshflock.deploy.px4.sitl import X500_IN_GAZEBO, find_models
+from meshflock.scenario.geodesy import Frame
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.plant import Craft, Plant
 
@@ -23,10 +24,9 @@ def open_plant(
     if sitl is None:
         raise InputError("autopilots that are already running cannot be put into a Gazebo world. Give --px4 too.")
     require_px4(scenario, sitl)
-    from meshflock.scenario.geodesy import Frame
     from meshflock_ros.gazebo.px4_world import open_px4_world
 
-    origin, models = Frame.at(scenario.settings.px4.origin), find_models(sitl)
+    origin, models = Frame.at(scenario.origin), find_models(sitl)
     with open_px4_world(scenario, craft, pads(scenario, craft), origin, models, world, gui, timeout_s) as gazebo:
         environments = [environment | X500_IN_GAZEBO for environment in gazebo.environments]
         simulator = Simulator(environments, gazebo.mesh, gazebo.require_alive)

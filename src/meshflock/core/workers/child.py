@@ -6,6 +6,7 @@ import os
 import pickle
 import shutil
 import signal
+import sys
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -52,3 +53,7 @@ def _clear_up_after_parent(scratch: Path) -> None:
         os.killpg(worker, signal.SIGKILL)
     shutil.rmtree(scratch, ignore_errors=True)
     os._exit(0)
+
+
+if __name__ == "__main__":
+    serve(int(sys.argv[1]))

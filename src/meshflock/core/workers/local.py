@@ -5,7 +5,6 @@ import math
 import os
 import pickle
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -13,16 +12,13 @@ from multiprocessing.connection import Pipe, wait
 from pathlib import Path
 from typing import NamedTuple
 
-from meshflock.core.processes import how_it_ended
+from meshflock.core.processes import STANDARD_ERROR, how_it_ended, module_command
 from meshflock.core.workers.child import PREPARED, SHOW_AND_END, STACK
 from meshflock.core.workers.seam import Failure, Workers
 
-# Unlike multiprocessing, this does not run the caller's script again in each worker.
-_PROGRAM = "import sys; sys.path[:] = sys.argv[2:]; import meshflock.core.workers.child as c; c.serve(int(sys.argv[1]))"
 # Sums then come out the same whatever the machine's number of cores.
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 _GRACE_S = 2.0
-_STANDARD_ERROR = 2
 
 
 class _Order(NamedTuple):
@@ -35,11 +31,11 @@ class _Child:
     def __init__(self) -> None:
         self._scratch = Path(tempfile.mkdtemp(prefix="meshflock-worker-"))
         self.connection, theirs = Pipe()
-        with theirs:
+        with theirs:  # Unlike multiprocessing, this does not run the caller's script again in each worker.
             self._process = subprocess.Popen(
-                [sys.executable, "-c", _PROGRAM, str(theirs.fileno()), *map(os.path.abspath, sys.path)],
+                module_command("meshflock.core.workers.child", str(theirs.fileno())),
                 stdin=subprocess.PIPE,
-                stdout=_STANDARD_ERROR,
+                stdout=STANDARD_ERROR,
                 pass_fds=[theirs.fileno()],
                 env=os.environ | _ONE_THREAD | {"TMPDIR": str(self._scratch)},
                 start_new_session=True,
