@@ -49,6 +49,8 @@ class Commander:
         self._digests = [briefing.first.digest]
         self._offer: Directive | None = None
         self._moves_on_offer: set[int] = set()
+        self._hampering = np.zeros(briefing.uavs, np.bool_)
+        """Stuck UAVs that the last plan left the swarm split for. It is made again when one of them comes free."""
         self._planning, self._orders_made, self._legs = False, 0, 0
         self._adopt(briefing.first, schedules_of(briefing, briefing.first).beacons.period)
         self._unfinished = not briefing.first.complete or needs_flight(briefing, briefing.first)
@@ -155,7 +157,8 @@ class Commander:
 
     @property
     def _has_work(self) -> bool:
-        return self._unfinished or self._lost_bits != self.snapshot.lost_bits
+        freed = self._legs < MOST_LEGS and bool((self._hampering & self.free).any())
+        return self._unfinished or freed or self._lost_bits != self.snapshot.lost_bits
 
     def _plan(self, pinned: Bools, out: Outputs) -> None:
         if self._rollcall.in_flux:
@@ -225,6 +228,9 @@ class Commander:
         self._legs = self._legs * (leg.base.lost_bits == leg.target.lost_bits) + 1
         self._unfinished = times.stop != NOT_YET or (not leg.final and self._legs < MOST_LEGS)
         self._offer = self._roster.offer = None
+        pinned = to_mask(directive.order.terms.pinned_bits, len(leg.movers))
+        self._hampering = pinned & (leg.plan is not None and not leg.plan.connected)
+        self._hampering[list(self._wishes.placed)] = False
         self._adopt(directive.snapshot, leg.schedules.beacons.period)
         self._started[epoch - 1 :], self._digests[epoch:] = [directive], [self.snapshot.digest]
         self._roster.unsure = (
