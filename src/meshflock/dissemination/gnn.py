@@ -30,6 +30,9 @@ LEAST_ODDS, MOST_ODDS = -7.0, 5.0
 _ROUNDS_WHEN_DONE = 3  # of turns, that a UAV with everything waits; one that lacks something waits one
 _SHORTEST_LULL = 40  # in phases
 _GRAPHS_A_CALL = 64  # more would not fit the processor's cache
+# In a large swarm most UAVs wait most of the time. One that has neither heard nor sent for some phases asks the
+# network only in one phase of several, and then sends at that many times the odds.
+_LARGE, _CALM_AFTER, _CALM_STRIDE = 200, 3, 8
 
 Network = Callable[[Graphs], Singles]
 """Each UAV's log odds of sending; then, if it picks receivers, a logit for each other row."""
@@ -48,12 +51,12 @@ def _gumbel(key: int, counter: int) -> float:
 
 
 @compiled
-def _sample(logits: Singles, counts: Ints, ids: Ints, keys: Ints, phase: int) -> Ints:
+def _sample(logits: Singles, counts: Ints, ids: Ints, keys: Ints, strides: Ints, phase: int) -> Ints:
     """The Gumbel-softmax's hard sample: whether to send, and then to whom. Naming nobody has the logit 0."""
     addressees, end = np.full(len(keys), SILENT, np.int64), 0
     for graph, count in enumerate(counts):
         key, end = mix(keys[graph], phase), end + count
-        if min(max(logits[graph], LEAST_ODDS), MOST_ODDS) + _gumbel(key, 0) > _gumbel(key, 1):
+        if min(max(logits[graph], LEAST_ODDS), MOST_ODDS) + np.log(strides[graph]) + _gumbel(key, 0) > _gumbel(key, 1):
             addressees[graph], best = ANYONE, _gumbel(key, 2)
             for row in range(end - count, min(end, len(logits) - len(keys))):
                 score = logits[len(keys) + row] + _gumbel(key, 3 + ids[row])
@@ -72,7 +75,8 @@ class Learned:
     def decide(self, phase: int, tables: LocalTables, uavs: Ints) -> Decision:
         graphs = observe(tables, phase, uavs)
         logits = self.network(graphs)
-        return Decision(uavs, graphs, logits, _sample(logits, graphs.counts, graphs.ids, tables.keys[uavs], phase))
+        keys, strides = tables.keys[uavs], self._strides(phase, tables, uavs)
+        return Decision(uavs, graphs, logits, _sample(logits, graphs.counts, graphs.ids, keys, strides, phase))
 
     def deciding(self, phase: int, tables: LocalTables, uavs: Ints) -> Ints:
         """Those that need the network in this phase."""
@@ -81,12 +85,20 @@ class Learned:
     def choose(self, phase: int, tables: LocalTables, uavs: Ints) -> Ints:
         addressees = tables.answers(phase, uavs) if phase % 2 else np.full(len(uavs), SILENT)
         deciding = self.deciding(phase, tables, uavs)
-        for start in range(0, len(deciding), _GRAPHS_A_CALL):
-            some = deciding[start : start + _GRAPHS_A_CALL]
+        asking = deciding[(phase + tables.ids[deciding]) % self._strides(phase, tables, deciding) == 0]
+        for start in range(0, len(asking), _GRAPHS_A_CALL):
+            some = asking[start : start + _GRAPHS_A_CALL]
             addressees[uavs.searchsorted(some)] = self.decide(phase, tables, some).addressees
         overdue = uavs.searchsorted(self._overdue(phase, tables, deciding))
         addressees[overdue] = np.maximum(addressees[overdue], ANYONE)
         return addressees
+
+    def _strides(self, phase: int, tables: LocalTables, uavs: Ints) -> Ints:
+        """Each UAV asks the network in one phase of so many."""
+        if self.addresses or tables.uavs <= _LARGE:
+            return np.ones(len(uavs), np.int64)
+        stirred_at = np.maximum(tables.own["heard_at"][uavs], tables.own["sent_at"][uavs]).clip(0)
+        return np.where(phase - stirred_at > _CALM_AFTER, _CALM_STRIDE, 1)
 
     def _overdue(self, phase: int, tables: LocalTables, uavs: Ints) -> Ints:
         """After a long lull the network all but stops sending, so a UAV that has waited takes its turn by id."""
