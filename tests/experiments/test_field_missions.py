@@ -10,7 +10,7 @@ from meshflock.deploy.field.helm import Helm
 from meshflock.experiments.field_missions import fly_field_mission
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", [*range(9), 13])  # In 13, UAVs are pinned while they restart.
 def test_the_deployed_nodes_stay_safe_and_meet_their_goals(seed):
     assert fly_field_mission(seed).failure is None
 
