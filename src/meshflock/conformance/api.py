@@ -13,7 +13,7 @@ from typing import Literal
 
 from meshflock.conformance.probes import Fault, Probe
 from meshflock.core import plugins
-from meshflock.core.errors import InputError, did_you_mean
+from meshflock.core.errors import InputError, require_among
 from meshflock.core.processes import how_it_ended, module_command
 
 Kind = Literal["policy", "healing-planner", "relay-planner", "channel-model"]
@@ -73,8 +73,7 @@ def check(
     seconds, and misses a seed that is drawn at import. Raises InputError if there is no such plug-in.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line.
-    if kind not in _KINDS:
-        raise InputError(f"there is no kind of plug-in {kind!r}. {did_you_mean(kind, _KINDS)}")
+    require_among("kind of plug-in", kind, _KINDS)
     group, given = _KINDS[kind][0], (kind, name, Path(weights) if weights else None, parameters or {})
     plugins.require(group, name)
 

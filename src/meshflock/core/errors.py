@@ -1,7 +1,7 @@
 """The errors that a caller can act on."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class MeshflockError(Exception):
@@ -22,3 +22,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(word, known, n=1):
         return f"Did you mean {nearest[0]!r}?"
     return f"Choose from: {', '.join(known[:12])}{', ...' if len(known) > 12 else '.'}"
+
+
+def require_among(noun: str, word: str, choices: Collection[str]) -> None:
+    if word not in choices:
+        raise InputError(f"there is no {noun} {word!r}. {did_you_mean(word, choices)}")

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from meshflock.core.errors import InputError, did_you_mean
+from meshflock.core.errors import InputError, require_among
 from meshflock.core.graph import cluster_count
 from meshflock.dissemination.episodes import Case, Episodes
 from meshflock.dissemination.local import TOLD_ROWS
@@ -70,9 +70,8 @@ def disseminate(
         raise InputError(f"the range must be a positive number of metres, not {range_m}.")
     if not 0 < len(holders) <= MOST_PACKETS:
         raise InputError(f"give from 1 to {MOST_PACKETS} holders, one for each packet, not {len(holders)}.")
-    for name, value, choices in ("payload", payload, get_args(Payload)), ("start", start, get_args(Start)):
-        if value not in choices:
-            raise InputError(f"there is no {name} {value!r}. {did_you_mean(value, choices)}")
+    require_among("payload", payload, get_args(Payload))
+    require_among("start", start, get_args(Start))
     formation.separation()
     case = Case(formation.positions, formation.rows(holders), float(range_m), seed)
     uavs, method = len(formation), method or ("schedule" if start == "known" else COLD_METHOD)

@@ -11,7 +11,7 @@ import numpy as np
 
 from meshflock.core import plugins
 from meshflock.core.arrays import Floats
-from meshflock.core.errors import InputError, did_you_mean
+from meshflock.core.errors import InputError, require_among
 from meshflock.core.extras import require_training
 from meshflock.core.motion import whole_steps
 from meshflock.core.progress import Progress
@@ -61,7 +61,7 @@ class Design:
         for name in names:
             require_method(name)
         for damage in damages:
-            _require_among("damage", damage, get_args(Damage))
+            require_among("healing damage", damage, get_args(Damage))
         if not all(FEWEST_UAVS <= size <= MAX_BASELINE_SURVIVORS and size == int(size) for size in sizes):
             raise InputError(
                 f"a size is out of bounds. Give whole numbers from {FEWEST_UAVS} to {MAX_BASELINE_SURVIVORS}."
@@ -81,14 +81,9 @@ def _working_methods() -> list[str]:
     return [name for name in methods() if name in added or not plugins.is_added("healing_planners", name)]
 
 
-def _require_among(what: str, name: str, known: Sequence[str]) -> None:
-    if name not in known:
-        raise InputError(f"there is no healing {what} {name!r}. {did_you_mean(name, known)}")
-
-
 def require_method(name: str, weights: Path | None = None) -> None:
     """Raise InputError unless this planner or baseline can run here."""
-    _require_among("method", name, methods())
+    require_among("healing method", name, methods())
     if weights and name in BASELINES:
         raise InputError(f"the baseline {name!r} takes no weights. Give them to a learned planner alone.")
     if name in TRAINED:

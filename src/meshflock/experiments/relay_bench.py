@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from meshflock.core import plugins
-from meshflock.core.errors import InputError, did_you_mean
+from meshflock.core.errors import require_among
 from meshflock.core.progress import Progress, silent
 from meshflock.experiments.relay_cases import OURS, PAPER, Cases
 from meshflock.experiments.relay_figures import paper_figures
@@ -65,8 +65,7 @@ PARTS: dict[str, Callable[[Cases, Study, Progress], None]] = {
 def relay_study(cases: Cases, parts: Sequence[str] | None = None, progress: Progress = silent) -> Study:
     """All parts unless some are named."""
     for name in parts or ():
-        if name not in PARTS:
-            raise InputError(f"{name!r} is not a part of this benchmark. {did_you_mean(name, PARTS)}")
+        require_among("part", name, PARTS)
     study = Study("Relay learning")
     with one_thread():
         for name in dict.fromkeys(parts or PARTS):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 
-from meshflock.core.errors import InputError, MeshflockError, did_you_mean
+from meshflock.core.errors import InputError, MeshflockError, require_among
 from meshflock.core.progress import Progress, silent
 from meshflock.core.wording import counted
 from meshflock.experiments.study import Cell, Study, Table
@@ -50,8 +50,7 @@ def time_features(
 
 def require_parts(parts: Sequence[str]) -> None:
     for part in parts:
-        if part not in PARTS:
-            raise InputError(f"there is no part {part!r}. {did_you_mean(part, PARTS)}")
+        require_among("part", part, PARTS)
 
 
 def _features(parts: Sequence[str], setting: Setting, progress: Progress) -> Iterator[Feature]:

@@ -8,7 +8,7 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from meshflock.agents.operator import Command
-from meshflock.core.errors import InputError, MeshflockError, did_you_mean
+from meshflock.core.errors import InputError, MeshflockError, require_among
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.host import Host
 from meshflock.sim.lockstep import Flyable
@@ -52,8 +52,8 @@ def serve_uav(node: Node, host: Host, row: int, is_alive: Callable[[], bool]) ->
 def serve_world(node: Node, world: Flyable) -> None:
     def destroy(request: Destroy.Request) -> None:
         ids = world.scenario.vehicle_ids
-        for name in set(request.ids) - set(ids):
-            raise InputError(f"there is no id {name!r}. {did_you_mean(name, ids)}")
+        for name in request.ids:
+            require_among("id", name, ids)
         world.destroy([ids.index(name) for name in request.ids])
 
     serve(node, Destroy, "~/destroy", destroy)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from meshflock.core.errors import InputError, did_you_mean
+from meshflock.core.errors import InputError, require_among
 from meshflock.core.extras import require_training
 from meshflock.core.progress import Progress
 from meshflock.dissemination.gnn import read_trained
@@ -27,8 +27,7 @@ def study(
     progress: Progress,
 ) -> Study:
     for part in parts:
-        if part not in PARTS:
-            raise InputError(f"there is no part {part!r}. {did_you_mean(part, PARTS)}")
+        require_among("part", part, PARTS)
     if any(size not in SIZES for size in sizes):
         raise InputError(f"--size takes a swarm of {SIZES.start} to {SIZES.stop - 1} UAVs.")
     if {"ablation", "timing"} & set(parts):
