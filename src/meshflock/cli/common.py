@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from meshflock.core.atomic import replacing
+from meshflock.core.atomic import write_whole
 from meshflock.core.errors import InputError, MeshflockError
 
 MISSED_GOAL, BAD_INPUT = 1, 2
@@ -53,8 +53,7 @@ def split_ids(option: str, texts: Iterable[str]) -> list[str]:
 def write_file(path: Path, content: bytes) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
-            file.write(content)
+        write_whole(path, content)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot write {path}: {getattr(error, 'strerror', error)}. Choose another path.") from None
 

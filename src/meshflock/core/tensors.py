@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from meshflock.core.atomic import replacing
+from meshflock.core.atomic import write_whole
 from meshflock.core.errors import InputError
 
 
@@ -28,8 +28,7 @@ def write_tensors(path: Path, format: Format, arrays: Mapping[str, NDArray[Any]]
     """Whole or not at all."""
     # One entry, since safetensors writes several in no fixed order.
     metadata = {"meshflock": json.dumps({"format": format.name, "version": format.version, "facts": facts})}
-    with replacing(path) as file:
-        file.write(save({name: array.copy(order="C") for name, array in arrays.items()}, metadata))
+    write_whole(path, save({name: array.copy(order="C") for name, array in arrays.items()}, metadata))
 
 
 def read_tensors(path: Path, format: Format) -> Tensors:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from meshflock.core.arrays import Bools, Ints
-from meshflock.core.atomic import replacing
+from meshflock.core.atomic import write_whole
 from meshflock.core.draws import stream
 from meshflock.core.errors import BackendError
 from meshflock.core.progress import Progress, silent
@@ -75,8 +75,7 @@ def study_broadcast(
                 table.rows.append([load.name, uavs, load.simulated_s, *counts, took_s, load.simulated_s / took_s])
                 exported.append(load.as_json())
     if export:
-        with replacing(export) as file:
-            file.write(json.dumps({"format": FORMAT, "workloads": exported}).encode())
+        write_whole(export, json.dumps({"format": FORMAT, "workloads": exported}).encode())
     return Study("Broadcast workloads", [table])
 
 

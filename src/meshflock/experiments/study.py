@@ -10,7 +10,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from meshflock.core.atomic import replacing
+from meshflock.core.atomic import write_whole
 from meshflock.experiments.statistics import Estimate
 
 if TYPE_CHECKING:
@@ -75,8 +75,7 @@ class Study:
         return {"format": FORMAT, "title": self.title, "machine": self.machine, "tables": tables}
 
     def write(self, folder: Path) -> None:
-        with replacing(folder / RESULTS) as file:
-            file.write(json.dumps(self.as_json(), indent=2).encode())
+        write_whole(folder / RESULTS, json.dumps(self.as_json(), indent=2).encode())
         parts = [table.as_html() for table in self.tables]
         parts += [each.to_html(full_html=False, include_plotlyjs=not k) for k, each in enumerate(self.figures)]
         write_page(folder / PAGE, self.title, self.machine, parts)
@@ -86,5 +85,4 @@ def write_page(path: Path, title: str, remark: str, parts: Sequence[str]) -> Non
     """The parts are HTML, and the rest is text."""
     title = escape(title)
     head = f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
-    with replacing(path) as file:
-        file.write(f"{head}<h1>{title}</h1><p>{escape(remark)}</p>{''.join(parts)}".encode())
+    write_whole(path, f"{head}<h1>{title}</h1><p>{escape(remark)}</p>{''.join(parts)}".encode())

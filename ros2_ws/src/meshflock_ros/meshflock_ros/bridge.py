@@ -10,7 +10,7 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
-from meshflock.core.atomic import replacing
+from meshflock.core.atomic import write_whole
 from meshflock.core.errors import BackendError, InputError
 from meshflock.deploy.programs.control import Status, ask
 from meshflock.deploy.programs.manifest import OUTBOX, Manifest
@@ -52,8 +52,7 @@ class Bridge:
         if (path := self._bundle / OUTBOX / request.name).exists():
             raise InputError(f"the outbox has a {request.name!r} already. Choose another name.")
         try:
-            with replacing(path) as file:
-                file.write(request.data.tobytes())
+            write_whole(path, request.data.tobytes())
         except OSError as error:
             raise InputError(f"the outbox did not take it: {error.strerror}.") from None
 

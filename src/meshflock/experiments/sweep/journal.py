@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from meshflock.core.atomic import replacing
+from meshflock.core.atomic import write_whole
 from meshflock.core.errors import InputError
 from meshflock.core.wording import counted, listed
 from meshflock.experiments.sweep.sweep import Sweep
@@ -50,8 +50,7 @@ def adopt(out: Path, sweep: Sweep, update: bool) -> None:
             f"{out} holds a sweep that has changed since: {listed(changes)}. Pass --update to keep the cases that "
             "this does not touch and run the rest, pass --overwrite to start again, or choose another --out."
         )
-    with replacing(out / MANIFEST) as file:
-        file.write(json.dumps(now, indent=1).encode())
+    write_whole(out / MANIFEST, json.dumps(now, indent=1).encode())
 
 
 def _changes(path: Path, now: dict[str, Any], sweep: Sweep) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from meshflock.core.arrays import Floats, Singles
-from meshflock.core.atomic import replacing
+from meshflock.core.atomic import write_whole
 from meshflock.core.errors import InputError
 from meshflock.core.inference import open_network
 from meshflock.core.tensors import Format, read_tensors, write_tensors
@@ -52,8 +52,7 @@ def open_library(folder: Path) -> Library:
 
 def write_library(folder: Path, network: bytes, bands: Sequence[int], starts: Singles, untrained: Singles) -> None:
     """`bands` are the greatest survivor counts of the rows of `starts`, rising."""
-    with replacing(folder / NETWORK) as file:
-        file.write(network)
+    write_whole(folder / NETWORK, network)
     facts = {"bands": list(bands), "network": hashlib.sha256(network).hexdigest()}
     write_tensors(folder / STARTS, FORMAT, {"starts": starts, "untrained": untrained}, facts)
     open_library.cache_clear()

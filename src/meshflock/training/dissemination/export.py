@@ -8,7 +8,7 @@ import onnx
 import torch
 
 from meshflock.core import plugins
-from meshflock.core.atomic import replacing
+from meshflock.core.atomic import write_whole
 from meshflock.core.errors import InputError
 from meshflock.core.tensors import Format, read_tensors, write_tensors
 from meshflock.dissemination.gnn import INPUTS, METHOD_KEY, MODEL_VERSION, Learned, exported
@@ -62,8 +62,7 @@ def as_policy(actor: Actor) -> Learned:
 def write_policy(policy: Actor, path: Path) -> None:
     """The weights, and beside them the export."""
     write_tensors(path, FORMAT, {name: each.cpu().numpy() for name, each in policy.state_dict().items()}, policy.shape)
-    with replacing(path.with_suffix(".onnx")) as file:
-        file.write(as_onnx(policy))
+    write_whole(path.with_suffix(".onnx"), as_onnx(policy))
 
 
 def read_policy(path: Path) -> Actor:
