@@ -2,8 +2,10 @@
 
 import itertools
 import json
+import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,8 +34,14 @@ Overrides = Annotated[
 ]
 
 
-def exit_status(error: MeshflockError) -> int:
-    return BAD_INPUT if isinstance(error, InputError) else MISSED_GOAL
+@contextmanager
+def errors_as_exit() -> Iterator[None]:
+    """End the program with an error's message and its exit status, in place of a traceback."""
+    try:
+        yield
+    except MeshflockError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT if isinstance(error, InputError) else MISSED_GOAL)
 
 
 def new_folder(name: str) -> Path:
@@ -48,6 +56,13 @@ def split_ids(option: str, texts: Iterable[str]) -> list[str]:
     if "" in ids:
         raise InputError(f"{option} has an empty entry. Give ids with one comma between them, such as 3,17.")
     return ids
+
+
+def split_numbers(option: str, text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise InputError(f"{option} cannot be {text!r}. Give numbers with one comma between them.") from None
 
 
 def write_file(path: Path, content: bytes) -> None:

@@ -6,7 +6,17 @@ from typing import Annotated
 import typer
 
 from meshflock.cli.apps import app, bench
-from meshflock.cli.common import AsJson, FormationFile, Out, Overwrite, Range, Seed, finish, split_ids
+from meshflock.cli.common import (
+    AsJson,
+    FormationFile,
+    Out,
+    Overwrite,
+    Range,
+    Seed,
+    finish,
+    split_ids,
+    split_numbers,
+)
 from meshflock.cli.plugin_options import Weights, by_name
 from meshflock.core.errors import InputError
 from meshflock.core.wording import counted
@@ -138,10 +148,10 @@ def bench_healing(
     from meshflock.experiments.healing_trials import Design
 
     design = Design.checked(
-        sizes=_numbers("--sizes", sizes),
+        sizes=split_numbers("--sizes", sizes),
         names=None if methods is None else [name.strip() for name in methods.split(",")],
         damages=[kind.strip() for kind in damage.split(",")],
-        percents=_numbers("--losses", losses),
+        percents=split_numbers("--losses", losses),
         cases=cases,
         slow_cases=slow_cases,
         seed=seed,
@@ -149,15 +159,8 @@ def bench_healing(
     run_study("healing", lambda progress: study(design, progress), out, overwrite, as_json)
 
 
-def _numbers(option: str, text: str) -> list[float]:
-    try:
-        return [float(part) for part in text.split(",")]
-    except ValueError:
-        raise InputError(f"{option} cannot be {text!r}. Give numbers with one comma between them.") from None
-
-
 def _corners(option: str, text: str) -> list[tuple[float, float]]:
-    numbers = _numbers(option, text)
+    numbers = split_numbers(option, text)
     if len(numbers) % 2:
         raise InputError(f"{option} has {len(numbers)} numbers. Give east and north of each corner: {_CORNERS}")
     return list(zip(numbers[::2], numbers[1::2], strict=True))

@@ -1,11 +1,9 @@
 """The `meshflock` command. Each subcommand imports what it needs when it runs, so that all of them start quickly."""
 
-import sys
 from importlib import import_module
 
 from meshflock.cli.apps import app
-from meshflock.cli.common import exit_status
-from meshflock.core.errors import MeshflockError
+from meshflock.cli.common import errors_as_exit
 from meshflock.core.processes import spare_the_collector
 
 # In the order in which the help lists their commands.
@@ -32,8 +30,5 @@ for module in (
 
 def main() -> None:
     spare_the_collector()
-    try:
+    with errors_as_exit():
         app()
-    except MeshflockError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(exit_status(error))

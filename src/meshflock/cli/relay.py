@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from meshflock.cli.apps import app, bench
-from meshflock.cli.common import AsJson, Out, Overwrite, Seed, finish, new_folder
-from meshflock.core.errors import InputError
+from meshflock.cli.common import AsJson, Out, Overwrite, Seed, finish, new_folder, split_numbers, warn
 from meshflock.core.wording import counted, listed
 from meshflock.scenario.limits import MAX_DEVICES
 from meshflock.scenario.relay_defaults import ALTITUDE_M, MOST_ROUNDS, PLANNER, ROUNDS, SPEED, Split
@@ -20,13 +19,6 @@ Data = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="A folder with FashionMNIST's IDX files.", show_default="built-in digits"),
 ]
-
-
-def _wall(text: str) -> tuple[float, ...]:
-    try:
-        return tuple(float(number) for number in text.split(","))
-    except ValueError:
-        raise InputError(f"--wall {text!r} is not numbers. Give x1,y1,x2,y2 in metres.") from None
 
 
 @app.command()
@@ -65,7 +57,7 @@ def relay(
     out = out or (new_folder("relay") if task else None)
     result = relay(
         read_formation(devices),
-        walls=[_wall(text) for text in walls or ()],
+        walls=[split_numbers("--wall", text) for text in walls or ()],
         rounds=rounds,
         speed_m_per_round=speed,
         altitude_m=altitude,
@@ -83,9 +75,9 @@ def relay(
     )
     if len(result.groups) > 1:
         groups = "; ".join(listed(group) for group in result.groups)
-        typer.echo(f"warning: these groups of devices were never joined, and learned apart: {groups}", err=True)
+        warn([f"these groups of devices were never joined, and learned apart: {groups}"])
     for name, count in result.left_out.items():
-        typer.echo(f"warning: {counted(count, 'update')} of device {name} left out as not finite.", err=True)
+        warn([f"{counted(count, 'update')} of device {name} left out as not finite."])
     style = ".4g" if task else ".1%"
     scores = f"worst device {result.worst_device_accuracy:{style}}, mean model {result.accuracy:{style}}"
     lines = [f"After {counted(rounds, 'round')}: {scores}."]
@@ -127,5 +119,7 @@ def bench_relay(
     from meshflock.experiments.relay_bench import relay_study
     from meshflock.experiments.relay_cases import Cases
 
-    cases = Cases.of(data, devices, [_wall(text) for text in walls or ()], field, seeds, layouts, rounds, crowd)
+    cases = Cases.of(
+        data, devices, [split_numbers("--wall", text) for text in walls or ()], field, seeds, layouts, rounds, crowd
+    )
     run_study("relay", partial(relay_study, cases, parts), out, overwrite, as_json)

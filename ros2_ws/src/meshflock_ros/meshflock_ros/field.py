@@ -7,8 +7,7 @@ import contextlib
 import sys
 from pathlib import Path
 
-from meshflock.cli.common import exit_status
-from meshflock.core.errors import MeshflockError
+from meshflock.cli.common import errors_as_exit
 from meshflock_ros.domain import Domain
 from meshflock_ros.loopback import confined
 from meshflock_ros.options import read_options
@@ -27,8 +26,5 @@ def main(bundle: Path) -> None:
 
 
 if __name__ == "__main__":
-    try:
+    with errors_as_exit():
         main(Path(sys.argv[1]))
-    except MeshflockError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(exit_status(error))

@@ -1,13 +1,11 @@
 """`python -m meshflock_ros.join`: one UAV's nodes, for a run that was started elsewhere with `--remote`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from meshflock.cli.common import Overrides, ScenarioSeed, exit_status
-from meshflock.core.errors import MeshflockError
+from meshflock.cli.common import Overrides, ScenarioSeed, errors_as_exit
 from meshflock.scenario.load import load_scenario
 from meshflock.sim.backend import Options, as_flown_by, backend_named
 from meshflock.sim.lockstep import Batch
@@ -36,8 +34,5 @@ def join(
 
 
 if __name__ == "__main__":
-    try:
+    with errors_as_exit():
         typer.run(join)
-    except MeshflockError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(exit_status(error))
