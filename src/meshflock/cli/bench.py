@@ -80,3 +80,26 @@ def broadcast(
     out = out or new_folder("bench-broadcast")
     work = partial(study_broadcast, sizes or (50, 200), seconds, repeats, seed, out / WORKLOADS if workloads else None)
     run_study("broadcast", work, out, overwrite, as_json, WORKLOADS)
+
+
+@bench.command()
+def scale(
+    sizes: Annotated[
+        list[int] | None,
+        typer.Option(
+            "--size", metavar="N", min=20, max=10_000, help="A swarm size; repeat it.", show_default="100, 1000, 5000"
+        ),
+    ] = None,
+    holders: Annotated[int, typer.Option(metavar="N", min=1, max=1000, help="UAVs that start with a file.")] = 4,
+    kilobytes: Annotated[int, typer.Option(metavar="KB", min=1, max=10_000, help="In all the files together.")] = 1000,
+    seed: Seed = 0,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Measure the time and memory of whole missions as the swarm grows."""
+    from meshflock.cli.studies import run_study
+    from meshflock.experiments.scale import study_scale
+
+    work = partial(study_scale, sizes or (100, 1000, 5000), holders, kilobytes, seed)
+    run_study("scale", work, out, overwrite, as_json)

@@ -94,7 +94,7 @@ def train_dissemination(
     require_training("training the dissemination policy", "torch_geometric", "onnxscript", "tensorboard")
     if network and (addresses or field != FIELD):
         raise InputError("--field and --addresses shape the graph network. Leave them out, or leave --network out.")
-    from meshflock.cli.studies import progress_bars
+    from meshflock.cli.progress import progress_bars
     from meshflock.conformance.api import check
     from meshflock.core.workers.choice import workers_if_asked
     from meshflock.training.dissemination import run

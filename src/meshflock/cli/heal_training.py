@@ -28,7 +28,7 @@ def train_healing(
 ) -> None:
     """Meta-learn AdDiff-GT's library of starting weights. To resume, give the same --out again."""
     require_training("training AdDiff-GT", "torch_geometric", "onnxscript", "tensorboard")
-    from meshflock.cli.studies import progress_bars
+    from meshflock.cli.progress import progress_bars
     from meshflock.core.folders import claimed
     from meshflock.core.workers.choice import workers_if_asked
     from meshflock.training.healing import meta

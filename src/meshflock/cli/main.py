@@ -16,7 +16,6 @@ for module in (
     "relay",
     "export",
     "bench",
-    "scale_bench",
     "sweep",
     "heal_training",
     "deploy",

@@ -34,7 +34,7 @@ def survey(
     as_json: AsJson = False,
 ) -> None:
     """Measure loss, delay, skew and range. Run it on two or more machines at once."""
-    from meshflock.cli.studies import progress_bars
+    from meshflock.cli.progress import progress_bars
     from meshflock.deploy.programs.bundle import Bundle
     from meshflock.deploy.programs.bundling import machines
     from meshflock.deploy.udp.surveying import run

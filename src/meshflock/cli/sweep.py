@@ -38,7 +38,8 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Vary settings over methods and paired seeds, and compare the results. Run it again to resume."""
-    from meshflock.cli.studies import progress_bars, table_text
+    from meshflock.cli.progress import progress_bars
+    from meshflock.cli.studies import table_text
     from meshflock.experiments.sweep.journal import tally
     from meshflock.experiments.sweep.load import load_sweep
     from meshflock.experiments.sweep.run import PAGE, run_sweep
