@@ -7,12 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from meshflock.core.arrays import Floats
-from meshflock.core.compiled import compiled
 from meshflock.core.errors import InputError
 from meshflock.core.motion import lengths
 from meshflock.deploy.px4.tracking import TRACKING_ERROR_M
-from meshflock.safety.checker import Breach, Rules, breaches
-from meshflock.safety.geometry import at, closest_approach, minus, norm
+from meshflock.safety.checker import Breach, Rules, breaches, leg_gaps
 from meshflock.scenario.airspace import ON_GROUND_M
 from meshflock.scenario.scenario import Scenario
 
@@ -156,7 +154,7 @@ def _route(source: Floats, target: Floats, others: Floats, rules: Rules, ground_
             needed[0] = np.minimum(needed[0], from_source)
             needed[-1] = np.minimum(needed[-1], from_target)
             if all(
-                (_gaps(corners[leg : leg + 2], others, others) >= needed[leg] - _ROUNDING_M).all()
+                (leg_gaps(corners[leg : leg + 2], others, others) >= needed[leg] - _ROUNDING_M).all()
                 and not _trespasses(rules, corners[leg], corners[leg + 1])
                 for leg in range(len(needed))
             ):
@@ -175,22 +173,10 @@ def _in_waves(routes: dict[int, Floats], rules: Rules) -> list[Wave]:
             earlier = starts[: len(numbers)], ends[: len(numbers)]
             abreast_m = np.minimum(lengths(earlier[0] - start), lengths(earlier[1] - end))
             needed = np.clip(abreast_m, rules.separation_m, _spacing(rules)) - _ROUNDING_M
-            near = _gaps(np.array([start, end]), *earlier) < needed
+            near = leg_gaps(np.array([start, end]), *earlier) < needed
             number = 1 + max([number, *itertools.compress(numbers, near)])
             if number == len(waves):
                 waves.append({})
             waves[number][row], starts[len(numbers)], ends[len(numbers)] = end, start, end
             numbers.append(number)
     return waves
-
-
-@compiled
-def _gaps(leg: Floats, starts: Floats, ends: Floats) -> Floats:
-    """From the leg between two points to each of the others."""
-    gaps, start = np.empty(len(starts)), at(leg, 0)
-    for row in range(len(starts)):
-        other = at(starts, row)
-        gaps[row] = norm(
-            closest_approach(minus(start, other), minus(at(leg, 1), start), minus(at(ends, row), other))[2]
-        )
-    return gaps

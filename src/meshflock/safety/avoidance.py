@@ -9,9 +9,8 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from meshflock.safety.geometry import Vector, along, closest_approach, minus, norm
+from meshflock.safety.geometry import STILL, Vector, along, closest_approach, minus, norm
 
-STILL: Vector = 0.0, 0.0, 0.0
 _DIRECTIONS = [
     (x / math.hypot(x, y, z), y / math.hypot(x, y, z), z / math.hypot(x, y, z))
     for x, y, z in itertools.product((-1, 0, 1), (-1, 0, 1), (0, 1))

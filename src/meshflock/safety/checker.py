@@ -7,7 +7,6 @@ import numpy as np
 
 from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.core.compiled import compiled
-from meshflock.core.motion import lengths
 from meshflock.safety.geometry import TOLERANCE_M, Zones, at, closest_approach, excursion, minus, norm
 
 Polygon = tuple[tuple[float, float], ...]
@@ -73,9 +72,20 @@ def breaches(rules: Rules, starts: Floats, targets: Floats) -> Ints:
 
 def clearance(start: Floats, end: Floats, starts: Floats, targets: Floats) -> float:
     """The least distance from one leg to any of a set of legs, or infinity if there are none."""
-    offsets = np.subtract(start, starts, dtype=np.float64, order="C")
-    legs = np.subtract(targets, starts, dtype=np.float64, order="C")
-    return float(lengths(_gaps(offsets, np.subtract([end], start, dtype=np.float64), legs)).min(initial=np.inf))
+    leg, starts, targets = (np.ascontiguousarray(each, np.float64) for each in ([start, end], starts, targets))
+    return float(leg_gaps(leg, starts, targets).min(initial=np.inf))
+
+
+@compiled
+def leg_gaps(leg: Floats, starts: Floats, ends: Floats) -> Floats:
+    """From the leg between two points to each of the others."""
+    gaps, start = np.empty(len(starts)), at(leg, 0)
+    for row in range(len(starts)):
+        other = at(starts, row)
+        gaps[row] = norm(
+            closest_approach(minus(start, other), minus(at(leg, 1), start), minus(at(ends, row), other))[2]
+        )
+    return gaps
 
 
 @compiled
@@ -85,14 +95,6 @@ def _straying(polygon: Floats, keep_inside: bool, starts: Floats, legs: Floats) 
         if at(legs, row) != (0.0, 0.0, 0.0):
             straying[row] = excursion(polygon, at(starts, row), at(legs, row), keep_inside)[0] >= 0.0
     return straying
-
-
-@compiled
-def _gaps(offsets: Floats, leg: Floats, others: Floats) -> Floats:
-    gaps = np.empty_like(others)
-    for row in range(len(others)):
-        gaps[row, 0], gaps[row, 1], gaps[row, 2] = closest_approach(at(offsets, row), at(leg, 0), at(others, row))[2]
-    return gaps
 
 
 @compiled

@@ -6,11 +6,13 @@ Vectors are tuples, which compiled code keeps in registers.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from meshflock.core.arrays import Floats, Ints
 from meshflock.core.compiled import compiled
 
 Vector = tuple[float, float, float]
+STILL: Vector = 0.0, 0.0, 0.0
 
 # A limit met exactly is kept, however its coordinates were rounded to binary.
 TOLERANCE_M = 1e-9
@@ -24,6 +26,11 @@ class Zones(NamedTuple):
     """Polygon k has the corners from `bounds[k]` up to `bounds[k + 1]`."""
     boxes: Floats
     """West, south, east and north of each: only a leg that reaches into the box can trespass."""
+
+
+def vector(point: ArrayLike) -> Vector:
+    x, y, z = np.asarray(point, np.float64).tolist()
+    return x, y, z
 
 
 @compiled

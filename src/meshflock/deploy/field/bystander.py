@@ -11,8 +11,8 @@ from meshflock.deploy.field.frames import Activity, Bulletin, Pace, Telemetry, s
 from meshflock.deploy.field.route import RouteClock
 from meshflock.deploy.memory import Memory
 from meshflock.radio.frames import Kind, MalformedFrameError, kind_of, unwrap, wrap
-from meshflock.safety.avoidance import STILL
 from meshflock.safety.failsafes import NO_PROBLEM, Problem
+from meshflock.safety.geometry import STILL
 from meshflock.scenario.scenario import Scenario
 
 _NAME, _FORMAT = "bulletin", b"\1"

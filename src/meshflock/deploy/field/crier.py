@@ -7,8 +7,7 @@ from meshflock.deploy.field.agenda import Agenda
 from meshflock.deploy.field.frames import Activity, Bulletin, Instruction, Pace, Verb
 from meshflock.deploy.field.roll import Roll
 from meshflock.radio.frames import Kind, wrap
-from meshflock.safety.avoidance import STILL
-from meshflock.safety.geometry import Vector
+from meshflock.safety.geometry import STILL, Vector
 
 _QUIET_S, _REPEAT_S, _URGENT_S = 0.5, 0.25, 2.0
 _MOST_INSTRUCTIONS, _MOST_SIGHTINGS = 10, 6

@@ -18,12 +18,11 @@ from meshflock.deploy.field.bystander import Bystander, Health
 from meshflock.deploy.field.courier import Courier
 from meshflock.deploy.field.frames import Activity, Bulletin, Instruction, Telemetry, Verb
 from meshflock.deploy.field.helm import Helm
-from meshflock.deploy.field.route import RouteClock, vector
+from meshflock.deploy.field.route import RouteClock
 from meshflock.deploy.memory import Memory
 from meshflock.radio.frames import Kind, MalformedFrameError, unwrap
-from meshflock.safety.avoidance import STILL
 from meshflock.safety.failsafes import NO_PROBLEM, Airspace, Problem, Readings, diagnose, in_words, response
-from meshflock.safety.geometry import Vector, along, minus
+from meshflock.safety.geometry import STILL, Vector, along, minus, vector
 from meshflock.scenario.scenario import Scenario
 
 _CENTIMETRES = struct.Struct("<3i")

@@ -9,10 +9,9 @@ from meshflock.agents.briefing import Briefing
 from meshflock.core.guidance import smoothing_s
 from meshflock.deploy.field.airframe import Airframe, State
 from meshflock.deploy.field.neighbours import Neighbours
-from meshflock.deploy.field.route import vector
-from meshflock.safety.avoidance import STILL, Sighting, is_blocked, is_crowded, way_out
+from meshflock.safety.avoidance import Sighting, is_blocked, is_crowded, way_out
 from meshflock.safety.failsafes import Airspace
-from meshflock.safety.geometry import Vector, along
+from meshflock.safety.geometry import STILL, Vector, along, vector
 from meshflock.safety.landing import blocked, stepped_aside
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.plant import Craft

@@ -8,10 +8,9 @@ import numpy as np
 
 from meshflock.core.arrays import Floats
 from meshflock.deploy.field.airframe import State
-from meshflock.deploy.field.route import RouteClock, vector
+from meshflock.deploy.field.route import RouteClock
 from meshflock.deploy.memory import Memory
-from meshflock.safety.avoidance import STILL
-from meshflock.safety.geometry import Vector, along, minus
+from meshflock.safety.geometry import STILL, Vector, along, minus, vector
 from meshflock.scenario.journey import Journey
 
 _NAME, _FORMAT = "vehicle", 1

@@ -3,9 +3,8 @@
 import math
 from typing import NamedTuple
 
-from meshflock.deploy.field.route import vector
-from meshflock.safety.avoidance import STILL, Sighting
-from meshflock.safety.geometry import Vector, along, minus
+from meshflock.safety.avoidance import Sighting
+from meshflock.safety.geometry import STILL, Vector, along, minus, vector
 from meshflock.scenario.scenario import Scenario
 
 FRESH_S = 5.0

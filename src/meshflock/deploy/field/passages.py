@@ -10,8 +10,7 @@ from meshflock.core.arrays import Floats
 from meshflock.core.errors import InputError
 from meshflock.core.guidance import smoothing_s
 from meshflock.deploy import transit
-from meshflock.deploy.field.route import vector
-from meshflock.safety.geometry import Vector
+from meshflock.safety.geometry import Vector, vector
 from meshflock.safety.landing import blocked
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.plant import Craft

@@ -4,9 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from meshflock.safety.geometry import Vector
+from meshflock.safety.geometry import STILL, Vector, vector
 from meshflock.scenario.journey import Journey
 
 
@@ -32,7 +31,7 @@ class RouteClock(NamedTuple):
         return self._replace(until=max(at, self.since))
 
     def offset(self, journey: Journey, now: float) -> Vector:
-        return vector(journey.offset(self.read(now))) if journey.moves else (0.0, 0.0, 0.0)
+        return vector(journey.offset(self.read(now))) if journey.moves else STILL
 
     def timed(self, journey: Journey) -> Journey:
         """The part of the journey that is flown while the clock runs, in the shared clock's time."""
@@ -40,8 +39,3 @@ class RouteClock(NamedTuple):
         times_s = np.unique([first, *journey.times_s[(journey.times_s > first) & (journey.times_s < last)], last])
         times_s = times_s[times_s >= first]
         return Journey(times_s + self.origin, np.array([journey.offset(t) for t in times_s]), journey.speed_m_s)
-
-
-def vector(point: ArrayLike) -> Vector:
-    x, y, z = np.asarray(point, np.float64).tolist()
-    return x, y, z

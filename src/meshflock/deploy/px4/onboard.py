@@ -14,14 +14,14 @@ from meshflock.core.errors import BackendError, InputError
 from meshflock.core.guidance import Reference, along_route
 from meshflock.core.motion import lengths
 from meshflock.deploy.field.airframe import Control, State
-from meshflock.deploy.field.route import RouteClock, vector
+from meshflock.deploy.field.route import RouteClock
 from meshflock.deploy.px4.autopilot import PERIOD_S, Mode, until
 from meshflock.deploy.px4.course import UNCARRIED
 from meshflock.deploy.px4.link import Link
 from meshflock.deploy.px4.stream import locate, steer, stream
 from meshflock.deploy.px4.tracking import TRACKING_ERROR_M
 from meshflock.deploy.px4.vehicle import Vehicle
-from meshflock.safety.geometry import Vector
+from meshflock.safety.geometry import Vector, vector
 from meshflock.scenario.geodesy import Frame
 from meshflock.scenario.journey import Journey
 from meshflock.scenario.scenario import Scenario
