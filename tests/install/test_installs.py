@@ -22,8 +22,9 @@ class Install:
         venv.create(folder / "venv", symlinks=True, with_pip=True)
         self.folder, self.python = folder, folder / "venv" / "bin" / "python"
         self.variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+        self.variables["PATH"] = f"{self.python.parent}:{os.environ['PATH']}"
         # Away from the code, the compiled loops outlive a reinstall.
-        self.variables |= {"PATH": f"{self.python.parent}:{os.defpath}", "NUMBA_CACHE_DIR": str(folder / "compiled")}
+        self.variables["NUMBA_CACHE_DIR"] = str(folder / "compiled")
 
     def run(self, *command, status=0):
         done = subprocess.run(command, cwd=self.folder, env=self.variables, capture_output=True, text=True)
