@@ -1,4 +1,6 @@
+import contextlib
 import json
+import os
 import shutil
 import stat
 import subprocess
@@ -130,3 +132,28 @@ def test_the_operator_is_told_what_is_wrong_and_no_key_reaches_an_output(tmp_pat
     secrets = [value for value in json.loads((station / "keys").read_text()).values() if len(str(value)) > 40]
     assert secrets
     assert not any(secret in text for secret in secrets for text in said)
+
+
+def test_the_live_view_shows_the_swarm_and_a_space_among_other_keys_holds_it(tmp_path):
+    *_, station = bundles = bench_bundles(tmp_path, link=free_ports()).bundles
+    keyboard, terminal = os.openpty()
+    os.set_blocking(keyboard, False)
+    screen = bytearray()
+
+    def shows(text):
+        with contextlib.suppress(BlockingIOError):
+            screen.extend(os.read(keyboard, 1 << 16))
+        return text in screen
+
+    with Crew(bundles) as crew:
+        crew.start()
+        crew.fly()
+        environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}
+        command = [MESHFLOCK, "status", station, "--watch"]
+        with subprocess.Popen(command, stdin=terminal, stdout=terminal, env=environment) as view:
+            try:
+                crew.until(lambda _: shows(b"Space holds") and shows(b"90.0"))
+                os.write(keyboard, b"x ")
+                crew.until(lambda status: shows(b"holding") and status["stage"] == "holding")
+            finally:
+                view.kill()

@@ -1,6 +1,9 @@
 """The outbox, the inbox, the log and the journal."""
 
+import os
 import random
+import tempfile
+from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,7 +11,7 @@ from hypothesis import strategies as st
 from meshflock.agents.agent import Event
 from meshflock.agents.parcel import Parcel
 from meshflock.deploy.memory import Memory
-from meshflock.deploy.programs.inbox import deliver
+from meshflock.deploy.programs.inbox import Inbox
 from meshflock.deploy.programs.journal import Journal, Journals
 from meshflock.deploy.programs.logbook import Entry, Logbook, Reader
 from meshflock.deploy.programs.outbox import Outbox
@@ -50,11 +53,12 @@ def test_what_cannot_be_shared_is_named_once_and_a_link_is_not_followed(tmp_path
     (tmp_path / "keys").write_bytes(b"secret")
     (outbox / "link").symlink_to(tmp_path / "keys")
     (outbox / "folder").mkdir()
+    os.mkfifo(outbox / "pipe")
     for name in "two\nlines", ".hidden", "empty":
         (outbox / name).touch()
     watched = Watched(outbox)
     assert watched.taken() == {"empty": b""}
-    assert [text.split()[0] for text in watched.complaints] == ["'folder'", "'link'", r"'two\nlines'"]
+    assert [text.split()[0] for text in watched.complaints] == ["'folder'", "'link'", "'pipe'", r"'two\nlines'"]
 
 
 @settings(deadline=None, derandomize=True, max_examples=50)
@@ -65,10 +69,22 @@ def test_what_cannot_be_shared_is_named_once_and_a_link_is_not_followed(tmp_path
 def test_every_content_is_kept_once_inside_the_inbox_whatever_its_name(tmp_path_factory, name, contents):
     folder = tmp_path_factory.mktemp("bundle")
     (inbox := folder / "inbox").mkdir()
-    for content in contents * 2:
-        deliver(Parcel(0, name, len(content), [content]), inbox, folder / "partial")
-    assert list(folder.iterdir()) == [inbox]
+    Inbox(inbox, folder / "spool", print).deliver(9, [Parcel(0, name, len(each), [each]) for each in contents * 2])
+    assert set(folder.rglob("*")) - set(inbox.iterdir()) == {inbox, folder / "spool"}
     assert sorted(path.read_bytes() for path in inbox.iterdir()) == sorted(set(contents))
+
+
+def test_files_wait_for_an_inbox_that_is_away_and_cross_to_another_disk(tmp_path):
+    complaints = []
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as stick:
+        (tmp_path / "inbox").symlink_to(mounted := Path(stick, "mounted"))
+        inbox = Inbox(tmp_path / "inbox", tmp_path / "spool", complaints.append)
+        for now, name in (10, "a"), (20, "b"):
+            inbox.deliver(now, [Parcel(0, name, 1, [name.encode()])])
+        mounted.mkdir()
+        inbox.deliver(30, [])
+        assert {path.name: path.read_text() for path in mounted.iterdir()} == {"a": "a", "b": "b"}
+    assert len(complaints) == 1
 
 
 def test_a_log_that_a_crash_cut_short_loses_that_line_alone(tmp_path):

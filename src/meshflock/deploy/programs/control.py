@@ -16,6 +16,8 @@ from meshflock.core.errors import BackendError, InputError
 from meshflock.deploy.programs.manifest import STATE, Manifest
 
 Status = dict[str, Any]
+Serve = Callable[[Callable[[list[str]], Status]], None]
+"""Answers the waiting requests with a function of their words, and never blocks."""
 _PATIENCE_S = 10.0
 _LONGEST_REQUEST = 4096
 
@@ -30,20 +32,22 @@ def _address(bundle: Path) -> Iterator[str]:
         os.close(descriptor)
 
 
-def ask(bundle: Path, *words: str) -> Status:
+def ask(bundle: Path, *words: str, patience_s: float = _PATIENCE_S) -> Status:
     """Give the bundle's program a command, or none, and get its status.
 
     Raises InputError if the command is refused, and BackendError if the program does not answer.
     """
     try:
         with _address(bundle) as address, socket.socket(socket.AF_UNIX) as line:
-            line.settimeout(_PATIENCE_S)
+            line.settimeout(patience_s)
             line.connect(address)
             line.sendall(json.dumps(words).encode() + b"\n")
             with line.makefile("rb") as lines:
                 answer: Status = json.loads(lines.readline())
     except PermissionError:
         raise InputError(f"{bundle} belongs to another user. Run this as its owner.") from None
+    except TimeoutError:
+        raise BackendError(f"the program of {bundle} is running, but has not answered for {patience_s:g} s.") from None
     except (OSError, ValueError):
         program = Manifest.of(bundle).program
         raise BackendError(f"no program answers for {bundle}. Start it: meshflock {program} {bundle}") from None
@@ -53,8 +57,7 @@ def ask(bundle: Path, *words: str) -> Status:
 
 
 @contextlib.contextmanager
-def listening(bundle: Path) -> Iterator[Callable[[Callable[[list[str]], Status]], None]]:
-    """Gives a function that answers the waiting requests with a function of their words, and never blocks."""
+def listening(bundle: Path) -> Iterator[Serve]:
     waiting: SimpleQueue[tuple[list[str], Future[Status]]] = SimpleQueue()
 
     class Handler(socketserver.StreamRequestHandler):

@@ -7,7 +7,7 @@ from pathlib import Path
 from meshflock.agents.parcel import Parcel
 from meshflock.core.errors import BackendError
 from meshflock.deploy.memory import Memory
-from meshflock.deploy.programs.inbox import deliver
+from meshflock.deploy.programs.inbox import Inbox
 from meshflock.deploy.programs.logbook import free_bytes
 from meshflock.deploy.programs.manifest import INBOX, OUTBOX
 from meshflock.deploy.programs.outbox import Outbox
@@ -25,9 +25,7 @@ class Depot:
     """Any method may raise one of DISK_ERRORS, after which it is of no use."""
 
     def __init__(self, bundle: Path, flight: Path, node: int, memory: Memory, complain: Callable[[str], None]) -> None:
-        self._inbox, self._flight = bundle / INBOX, flight
-        self._inbox.mkdir(exist_ok=True)
-        (flight / "files").mkdir(parents=True, exist_ok=True)
+        self._inbox, self._flight = Inbox(bundle / INBOX, flight / "files" / "spool", complain), flight
         self.blocks = DiskStore(flight / "files" / "blocks.sqlite")
         self._outbox = Outbox(bundle / OUTBOX, node, memory, complain)
         self._complain, self._measured_at, self._room_bytes = complain, 0.0, 1
@@ -44,9 +42,8 @@ class Depot:
                 self._complain("its disk is nearly full, so it takes no files for now.")
         return self._outbox.take(now, self._room_bytes)
 
-    def keep(self, taken: Sequence[Parcel], delivered: Sequence[Parcel]) -> None:
+    def keep(self, now: float, taken: Sequence[Parcel], delivered: Sequence[Parcel]) -> None:
         self.blocks.commit()
         if taken:
             self._outbox.stored()
-        for parcel in delivered:
-            deliver(parcel, self._inbox, self._flight / "files" / "partial")
+        self._inbox.deliver(now, delivered)

@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import os
 import signal
+import stat
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -61,12 +62,13 @@ class Outbox:
             self._scan()
         while self._ready:
             mark, path, size = self._ready.pop(0)
-            if size > room_bytes or _is_being_written(path):
+            if not os.path.lexists(path):
                 continue
-            self._done.add(mark)
-            if problem := _problem_with(path, size):
+            if problem := _problem_with(path, size):  # First, since opening a pipe would never return.
+                self._done.add(mark)
                 self._complain(f"{path.name!r} in the outbox is not shared: {problem}")
-            else:
+            elif size <= room_bytes and not _is_being_written(path):
+                self._done.add(mark)
                 return [Parcel(self._node, path.name, size, pieces_of(path))]
         return []
 
@@ -81,7 +83,8 @@ class Outbox:
                 status = path.lstat()
             except OSError:
                 continue
-            looks = os.fsencode(f"{path.name}/{status.st_size}/{status.st_ctime_ns * (not path.is_dir())}")
+            version = (status.st_size, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else ()
+            looks = os.fsencode(f"{path.name}/{version}")
             found[hashlib.blake2b(looks, digest_size=_MARK_BYTES).digest()] = path, status.st_size
         self._ready = [(mark, *file) for mark, file in found.items() if mark in self._seen and mark not in self._done]
         self._seen = set(found)
@@ -91,7 +94,7 @@ class Outbox:
 def _problem_with(path: Path, size: int) -> str | None:
     # Following a link could send the keys to the whole swarm.
     if path.is_symlink() or not path.is_file():
-        return "it is a folder or a link. Put plain files there."
+        return "it is a folder, a link or a pipe. Put plain files there."
     if size > LARGEST_BYTES:
         return f"it has over {LARGEST_BYTES:,} bytes. Split it."
     if not os.access(path, os.R_OK):

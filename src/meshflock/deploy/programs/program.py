@@ -1,24 +1,26 @@
 """Runs one machine's node on real sockets and the real clock, until it is told to end."""
 
 import contextlib
+import faulthandler
 import gc
 import logging
+import os
 import select
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 from meshflock.agents.legs import learned_planner
+from meshflock.core.errors import InputError
 from meshflock.core.extras import require_extra
 from meshflock.core.folders import locked
 from meshflock.deploy.field.airframe import Airframe
 from meshflock.deploy.memory import Memory
 from meshflock.deploy.programs.bundle import Bundle
 from meshflock.deploy.programs.clock import Clock
-from meshflock.deploy.programs.control import listening
+from meshflock.deploy.programs.control import Serve, listening
 from meshflock.deploy.programs.members import DeviceNode, VehicleNode, kinematic_airframe
 from meshflock.deploy.programs.node import Means, Node
 from meshflock.deploy.programs.sortie import prepare_agent
@@ -29,7 +31,9 @@ from meshflock.radio.traffic import Channel
 from meshflock.scenario.settings import Heal, Settings
 
 _LOG = logging.getLogger("meshflock")
-_STALE_READS = 64
+_STALE_READS, _STANDARD_ERROR = 64, 2
+_HUNG_S = 60.0
+"""After which a program that is stuck ends, so that systemd starts it again."""
 _LONGEST_SLEEP_S = 0.05
 """After which the operator's commands are looked for."""
 
@@ -49,6 +53,8 @@ def run(
     manifest = bundle.manifest
     if manifest.autopilot and manifest.program == "uav":
         require_extra("px4", "flying with PX4", "pymavlink", "serial")
+    if not os.access(bundle.state if bundle.state.exists() else folder, os.W_OK):
+        raise InputError(f"{bundle.state} cannot be written. Put the bundle on a writable disk, and own it.")
     via = ("127.0.0.1", manifest.radio_port) if manifest.radio_port else None
     with contextlib.ExitStack() as stack:
         stack.enter_context(locked(bundle.state, f"the program of {folder} is running already. End that one first."))
@@ -67,13 +73,24 @@ def run(
         while not ending.is_set():
             # A computer with no clock battery often learns the time after it has booted. The node then begins anew.
             with _node(bundle, means, clock := new_clock()) as node:
-                while not (ending.is_set() or (clock.is_left_behind and node.is_idle)):
-                    select.select(sockets.filenos, [], [], min(max(node.wake - clock.now(), 0.0), _LONGEST_SLEEP_S))
-                    for channel, datagram in sockets.read():
-                        node.receive(clock.now(), channel, datagram)
-                    serve(partial(node.answer, clock.now()))
-                    for channel, datagram in node.step(clock.now()):
-                        sockets.write(channel, datagram)
+                _loop(node, clock, sockets, serve, ending)
+
+
+def _loop(node: Node, clock: Clock, sockets: Sockets, serve: Serve, ending: threading.Event) -> None:
+    watched_at = 0.0
+    try:
+        while not (ending.is_set() or (clock.is_left_behind and node.is_idle)):
+            if (now := clock.now()) > watched_at + _HUNG_S / 10:
+                watched_at = now
+                faulthandler.dump_traceback_later(_HUNG_S, exit=True, file=_STANDARD_ERROR)
+            select.select(sockets.filenos, [], [], min(max(node.wake - now, 0.0), _LONGEST_SLEEP_S))
+            for channel, datagram in sockets.read():
+                node.receive(clock.now(), channel, datagram)
+            serve(lambda words: node.answer(clock.now(), words))
+            for channel, datagram in node.step(clock.now()):
+                sockets.write(channel, datagram)
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 def _channels(bundle: Bundle) -> list[Channel]:

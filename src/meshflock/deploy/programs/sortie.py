@@ -118,7 +118,7 @@ class Sortie:
             if out.records:
                 self._store(b"".join(_RECORD.pack(len(data)) + data for _, data in out.records))
             if self._depot:
-                self._depot.keep(files, out.delivered)
+                self._depot.keep(now, files, out.delivered)
         except DISK_ERRORS as error:
             if not self._depot:
                 raise

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from pathlib import Path
@@ -71,20 +72,21 @@ class StationNode(Node):
         self._record([Event("destroyed", row, {}) for row in sorted(self.marshal.destroyed) if epoch is not None])
 
     def _keep(self, entries: Sequence[Entry]) -> None:
-        for _, (kind, node, detail, _) in entries:
-            if "text" in detail:
-                self._news.append(detail["text"])
+        for t, (kind, node, detail, _) in entries:
+            if kind in ("marshal", "notice"):  # What a vehicle's guard says is in the table.
+                self._tell(t, detail["text"])
             elif kind == "start":
-                self._news.append(
-                    f"In the best plan, {detail['reason']}"
-                    if detail["reason"]
-                    else f"{counted(detail['movers'], 'UAV')} flying a plan."
-                )
+                flying = f"{counted(detail['movers'], 'UAV')} flying a plan."
+                self._tell(t, f"In the best plan, {detail['reason']}" if detail["reason"] else flying)
             elif kind == "file":
                 self._files[node].add(detail["name"])
             elif kind == "picture":
                 self._lost, self._settled = detail["lost"], detail["settled"]
         super()._keep(entries)
+
+    def _tell(self, t: float, text: str) -> None:
+        if t >= self._booted_at:
+            self._news.append(f"{time.strftime('%H:%M:%S', time.localtime(t))}  {text}")
 
     def _passes_on(self, channel: Channel, frame: bytes) -> bool:
         kind, sender, body = unwrap(frame)
@@ -132,7 +134,7 @@ class StationNode(Node):
             text = f"The flight's results are in {out}."
         except Exception as error:  # In the worker it would pass unseen.
             text = f"The flight's results were not written: {error} To try again: meshflock record {log}"
-        self._news.append(text)
+        self._tell(self._now, text)
         _LOG.warning("%s", text)
 
     def _command(self, verb: str, *arguments: str) -> None:

@@ -1,11 +1,11 @@
 """How a program's status looks in a terminal."""
 
 import contextlib
+import os
 import select
 import sys
 import termios
 import threading
-import time
 import tty
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,11 +15,11 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from meshflock.core.errors import MeshflockError
+from meshflock.core.errors import BackendError, MeshflockError
 from meshflock.core.wording import listed
 from meshflock.deploy.programs.control import Status, ask
 
-_REFRESH_S = 0.25
+_REFRESH_S, _PATIENCE_S = 0.25, 1.0
 
 
 def troubles(machine: Status) -> list[str]:
@@ -81,14 +81,15 @@ def _single_keys() -> Iterator[bool]:
 def watch(bundle: Path, ending: threading.Event) -> None:
     """Show the bundle's program until `ending` is set, also while it restarts. The space bar orders a hold."""
     with _single_keys() as has_keys, Live(auto_refresh=False, vertical_overflow="ellipsis") as live:
-        hold_until = 0.0
+        wants_hold = False
         while not ending.is_set():
             try:
-                status = ask(bundle, *["hold"] * (time.monotonic() < hold_until))
+                status = ask(bundle, *["hold"] * wants_hold, patience_s=_PATIENCE_S)
                 hint = [Text("Space holds the swarm.", "dim")] * (has_keys and "machines" in status)
-                live.update(Group(*hint, render(status)), refresh=True)
-                hold_until = 0.0
+                shown, wants_hold = Group(*hint, render(status)), False
             except MeshflockError as error:
-                live.update(Text(str(error), "red"), refresh=True)
-            if select.select([sys.stdin] * has_keys, [], [], _REFRESH_S)[0] and sys.stdin.read(1) == " ":
-                hold_until = time.monotonic() + 2.0
+                wants_hold &= isinstance(error, BackendError)
+                shown = Group(Text(f"{error}{' The hold is waiting for it.' * wants_hold}", "red"))
+            live.update(shown, refresh=True)
+            if select.select([sys.stdin] * has_keys, [], [], _REFRESH_S)[0]:
+                wants_hold |= b" " in os.read(sys.stdin.fileno(), 1024)

@@ -1,5 +1,6 @@
 """Compiles a deployed program's hot loops before it flies. In the air that would silence it for seconds."""
 
+import contextlib
 import logging
 import random
 import shutil
@@ -20,7 +21,8 @@ def warm_up(settings: Settings) -> None:
     scenario, chance = tiny_like(settings, phase_s=0.05), random.Random(0)
     logging.disable()
     try:
-        with tempfile.TemporaryDirectory() as folder:
+        # A program that restarts in the air must come back even if the disk is full.
+        with contextlib.suppress(OSError), tempfile.TemporaryDirectory() as folder:
             bundles = write_bundles(scenario, Path(folder), autopilot=False, entropy=chance.randbytes)
             shutil.copy(scenario.files[0].path, bundles[0] / OUTBOX)
             _fly(VirtualField(bundles, Weather(scenario.settings.radio.loss), 0))
