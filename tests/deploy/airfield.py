@@ -15,7 +15,8 @@ from pymavlink.dialects.v20 import common as mavlink
 from scipy.spatial.distance import pdist
 
 from meshflock.scenario.load import resolve
-from meshflock.scenario.validation import validate
+from meshflock.scenario.settings import Settings
+from meshflock.scenario.validation import validate_as
 from meshflock.sim.plant import Craft
 
 REAL_PX4 = os.environ.get("MESHFLOCK_TEST_PX4")
@@ -43,7 +44,7 @@ def mission(starts, first_instance, swarm=None, **px4):
         "swarm": {"formation": formation, "separation_m": 2, "speed_m_s": 4, **(swarm or {})},
         "px4": {"origin": origin, "first_instance": first_instance, **px4},
     }
-    scenario = resolve(validate(written), Path())
+    scenario = resolve(validate_as(Settings, written), Path())
     ids, journey = scenario.formation.ids, scenario.journey
     speeds = scenario.fleet.speeds_m_s - journey.speed_m_s
     return scenario, Craft(ids, scenario.formation.positions, speeds, np.ones(len(ids), bool), journey)

@@ -10,7 +10,8 @@ from meshflock.core.bundled import CONFIG
 from meshflock.scenario.document import Document
 from meshflock.scenario.keys import SettingError
 from meshflock.scenario.schema import scenario_schema
-from meshflock.scenario.validation import validate
+from meshflock.scenario.settings import Settings
+from meshflock.scenario.validation import validate_as
 from scenario.mutation import change_one
 
 SCHEMA = scenario_schema()
@@ -45,7 +46,7 @@ def test_it_takes_the_bundled_scenarios_and_every_loose_spelling(write):
     paths = [path for path in CONFIG.rglob("*.yaml") if "swarm" in Document(path).content]
     assert paths
     for path in [*paths, write("s.yaml", WRITTEN)]:
-        validate(Document(path).content)
+        validate_as(Settings, Document(path).content)
         Draft7Validator(SCHEMA).validate(as_an_editor_reads(path.read_text()))
 
 
@@ -59,10 +60,10 @@ def test_it_marks_a_mistake(wrong):
 @settings(max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.data(), st.sampled_from([None, "x", "1", "1e0", 1, 0, 0.5, 2.0, True, "Off", [], {}]))
 def test_it_takes_whatever_the_loader_takes(write, data, value):
-    written = validate(Document(write("s.yaml", WRITTEN)).content).model_dump(mode="json")
+    written = validate_as(Settings, Document(write("s.yaml", WRITTEN)).content).model_dump(mode="json")
     change_one(data, written, value)
     try:
-        validate(Document(write("s.yaml", json.dumps(written))).content)
+        validate_as(Settings, Document(write("s.yaml", json.dumps(written))).content)
     except SettingError:
         return
     Draft7Validator(SCHEMA).validate(written)

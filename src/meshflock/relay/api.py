@@ -11,7 +11,7 @@ import numpy as np
 
 from meshflock.core import plugins
 from meshflock.core.arrays import Floats
-from meshflock.core.errors import InputError, did_you_mean
+from meshflock.core.errors import InputError, require_among
 from meshflock.core.folders import claimed
 from meshflock.core.progress import Progress, silent
 from meshflock.relay.mixing import consensus_error
@@ -67,11 +67,6 @@ def _require_between(what: str, value: float, least: float, most: float) -> None
         raise InputError(f"{what} must be from {least:,.10g} to {most:,.10g}, not {value}.")
 
 
-def _require_among(what: str, value: str, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise InputError(f"{value!r} is not a {what}. {did_you_mean(value, choices)}")
-
-
 def require_layout(devices: Formation, walls: Sequence[Sequence[float]]) -> None:
     _require_between(f"the number of devices in {devices.source}", len(devices), 1, MAX_DEVICES)
     _require_between("the number of walls", len(walls), 0, defaults.MOST_WALLS)
@@ -115,8 +110,8 @@ def relay(
     require_layout(devices, walls)
     plugins.require("relay_planners", planner)
     method = Method(planner, learner or (usual_learner(planner) if relays else "dsgd"), relays)
-    _require_among("learner", method.scheme, get_args(Scheme))
-    _require_among("split", split, get_args(Split))
+    require_among("learner", method.scheme, get_args(Scheme))
+    require_among("split", split, get_args(Split))
     ids = devices.ids
     found = find_task(devices, task, data, split, seed)
 

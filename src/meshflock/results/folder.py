@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from meshflock.core.atomic import replacing
+from meshflock.core.atomic import replacing, write_whole
 from meshflock.relay.weights import WEIGHTS, write_weights
 from meshflock.results.bag import write_bag
 from meshflock.results.recording import Recording
@@ -17,8 +17,7 @@ RESULTS = SUMMARY, TRACKS, BAG, REPORT, RECEIVED, WEIGHTS
 def write_results(out: Path, recording: Recording, summary: Summary) -> None:
     """Write the four result files and any trained weights, each whole or not at all."""
     write_weights(out, recording.weights)
-    with replacing(out / SUMMARY) as file:
-        file.write(f"{summary.model_dump_json(indent=2)}\n".encode())
+    write_whole(out / SUMMARY, f"{summary.model_dump_json(indent=2)}\n".encode())
     with replacing(out / TRACKS) as file:
         write_tracks(file, recording)
     with replacing(out / BAG) as file:

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, get_origin
+from typing import Annotated, Any, Literal, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
@@ -32,6 +32,7 @@ def _valid_path(path: Path) -> Path:
 
 Number = Annotated[float, BeforeValidator(_refuse_boolean)]
 Whole = Annotated[int, BeforeValidator(_refuse_boolean)]
+FirstFormat = Annotated[Literal[1], BeforeValidator(lambda written: 1 if written == "1" else written)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**63)]
 Count = Annotated[Whole, Field(ge=1, le=MAX_UAVS)]
 Positive = Annotated[Number, Field(gt=0, le=MAX_COORDINATE_M)]

@@ -27,7 +27,7 @@ from meshflock.scenario.relay_settings import Relay
 from meshflock.scenario.scenario import Scenario, Zones
 from meshflock.scenario.settings import Settings
 from meshflock.scenario.sources import DEVICES, FORMATION, Sources
-from meshflock.scenario.validation import validate
+from meshflock.scenario.validation import validate_as
 
 SomeSection = TypeVar("SomeSection", bound=Section)
 
@@ -57,7 +57,7 @@ def read_scenario(document: Document, seed: int | None = None, overrides: Sequen
     if written.get("name") is None:
         written["name"] = document.path.stem
     try:
-        return resolve(validate(written), document.path.parent)
+        return resolve(validate_as(Settings, written), document.path.parent)
     except SettingError as error:
         if error.keys == ("seed",) and seed is not None:
             raise  # The file is not at fault.

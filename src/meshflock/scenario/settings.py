@@ -11,6 +11,7 @@ from meshflock.scenario.fields import (
     BitRate,
     Coordinate,
     FilePath,
+    FirstFormat,
     Height,
     Id,
     NonNegative,
@@ -158,7 +159,7 @@ class Safety(Section):
 class Settings(Section):
     """A scenario file as written. `resolve` turns it into a Scenario."""
 
-    format: Annotated[Literal[1], BeforeValidator(lambda written: 1 if written == "1" else written)] = 1
+    format: FirstFormat = 1
     name: str | None = None
     """By default the scenario file's stem."""
     seed: Seed = 0

@@ -8,7 +8,6 @@ from pydantic_core import ErrorDetails
 
 from meshflock.scenario.forms import IN_FILE, IN_PLACE
 from meshflock.scenario.keys import SettingError
-from meshflock.scenario.settings import Settings
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -30,10 +29,6 @@ _EXPECTED = {
     "dict_type": "a section of `id: [x, y, z]` lines",
     "model_type": "a section of `key: value` lines",
 }
-
-
-def validate(written: dict[str, Any]) -> Settings:
-    return validate_as(Settings, written)
 
 
 def validate_as(model: type[Model], written: dict[str, Any]) -> Model:

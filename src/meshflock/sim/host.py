@@ -61,7 +61,7 @@ class Host:
     def share(self, row: int, name: str, content: bytes) -> None:
         """Hand a hosted UAV a file in the next step. Raises InputError for a name that could not be stored."""
         require_safe_name(name)
-        self._files.append(self.storage.share(row, name, content))
+        self._files.append(Parcel(row, name, len(content), [content]))
 
     def _start(self, phase: int) -> None:
         self._is_down = False

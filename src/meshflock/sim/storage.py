@@ -1,7 +1,6 @@
 """One batch's disk: the files that its UAVs are handed, their block store, and the files that they decode."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from meshflock.agents.agent import NEVER
@@ -16,14 +15,6 @@ from meshflock.scenario.scenario import Scenario, SharedFile
 from meshflock.sim.block_store import DiskStore
 
 LARGEST_ANNOUNCED = 1_000_000
-
-
-@contextmanager
-def _as_backend_error() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise BackendError(f"{error.filename}: {error.strerror}") from error
 
 
 class Storage:
@@ -46,10 +37,6 @@ class Storage:
     def new_files(self, phase: int) -> Sequence[Parcel]:
         return [Parcel(file.row, file.name, file.size, pieces_of(file.path)) for file in self._files.pop(phase, ())]
 
-    def share(self, row: int, name: str, data: bytes) -> Parcel:
-        """A file that the scenario does not list."""
-        return Parcel(row, name, len(data), [data])
-
     def keep(self, delivered: Sequence[Parcel], alive: Bools) -> None:
         self.blocks.commit()
         for node, name, size, pieces in delivered:
@@ -60,7 +47,9 @@ class Storage:
                 self.on_delivered(node, name, content)
             if self._received:
                 path = received_path(self._received, self._ids[node], plain_name(name))
-                with _as_backend_error():
+                try:
                     path.parent.mkdir(parents=True, exist_ok=True)
                     with replacing(path) as file:
                         file.writelines(pieces)
+                except OSError as error:
+                    raise BackendError(f"{error.filename}: {error.strerror}") from error

@@ -67,8 +67,8 @@ _SCENARIO_KEYS = {
 }
 _EVERYWHERE = "scenario", "backend", "seed", *_SCENARIO_KEYS, "network"
 _MISSION = *_EVERYWHERE, "rviz", "gui", "world", "px4", "real_time", "out", "overwrite", "keep_received"
-# The others are options of the same name.
 _DEPLOYED = "bundle", "interface"
+# The others are options of the same name.
 _NOT_OPTIONS = "scenario", "id", "network", "rviz", *_SCENARIO_KEYS
 
 LAUNCHES = {

@@ -1,12 +1,12 @@
 """The keys of a sweep file."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from meshflock.experiments.sweep.limits import MAX_CASES, MAX_METHODS, MAX_TIMEOUT_S
-from meshflock.scenario.fields import FilePath, Id, Number, Section, Seed
+from meshflock.scenario.fields import FilePath, FirstFormat, Id, Number, Section, Seed
 
 ALL = "all"
 Written = dict[str, Any]
@@ -69,7 +69,7 @@ class Group(Section):
 class SweepSettings(Section):
     """It has one of `scenario`, `heal`, `disseminate` and `relay`, whose keys `vary`, `groups` and `methods` set."""
 
-    format: Annotated[Literal[1], BeforeValidator(lambda written: 1 if written == "1" else written)] = 1
+    format: FirstFormat = 1
     name: str | None = None
     scenario: FilePath | None = None
     heal: Keyed = Field(default={})
