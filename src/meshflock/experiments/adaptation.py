@@ -90,7 +90,7 @@ def _figure(reached: dict[str, Floats]) -> graph_objects.Figure:
             shares = np.arange(1, len(milliseconds) + 1) / len(milliseconds)
             figure.add_scatter(x=milliseconds, y=shares, name=f"{start} start, {stage}", mode="lines", line_shape="hv")
     figure.update_xaxes(title="ms", type="log").update_yaxes(title="share of cases", range=[0, 1.02])
-    figure.update_layout(title=f"Plans {[*EXCESSES][-1]} of the direct planner's", template="plotly_white", height=420)
+    figure.update_layout(title=f"Plans {[*EXCESSES][-1]} of the direct planner's", height=420)
     return figure
 
 

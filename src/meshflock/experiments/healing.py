@@ -7,7 +7,7 @@ import numpy as np
 
 from meshflock.core.arrays import Floats
 from meshflock.core.progress import Progress, silent
-from meshflock.experiments import healing_plots
+from meshflock.experiments.healing_plots import figure_of
 from meshflock.experiments.healing_trials import Design, Trials, run
 from meshflock.experiments.statistics import Estimate, mean, ratio, win_rates
 from meshflock.experiments.study import Cell, Study, Table
@@ -35,7 +35,7 @@ def study(design: Design, progress: Progress = silent) -> Study:
     found = [run(design, size, damage, progress) for size in design.sizes for damage in design.damages]
     tables = [table for trials in found for table in (_recovery(trials), _costs(trials))]
     tables += [_beside_paper(found), _targets(design, found, progress)]
-    return Study("Healing a split swarm", [table for table in tables if table.rows], healing_plots.figures(found))
+    return Study("Healing a split swarm", [table for table in tables if table.rows], [*map(figure_of, found)])
 
 
 def _wins(trials: Trials, method: str, measure: str, sign: int) -> float:

@@ -1,7 +1,5 @@
 """The healing benchmark's plots: for each size and damage, steps, clusters over time, and coverage against speed."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from plotly import colors, graph_objects, subplots
 
@@ -12,11 +10,7 @@ from meshflock.experiments.statistics import mean
 _AXES = ("UAVs lost", "steps"), ("step", "clusters"), ("steps", "dispersion kept")
 
 
-def figures(found: Sequence[Trials]) -> list[graph_objects.Figure]:
-    return [_figure(trials) for trials in found]
-
-
-def _figure(trials: Trials) -> graph_objects.Figure:
+def figure_of(trials: Trials) -> graph_objects.Figure:
     figure = subplots.make_subplots(cols=len(_AXES), horizontal_spacing=0.08)
 
     def draw(column: int, name: str, colour: str, **trace: object) -> None:
@@ -39,7 +33,7 @@ def _figure(trials: Trials) -> graph_objects.Figure:
     for column, (across, up) in enumerate(_AXES, 1):
         figure.update_xaxes(title=across, type="log" if column == 2 else "linear", col=column)
         figure.update_yaxes(title=up, type="log" if column == 1 else "linear", col=column)
-    figure.update_layout(title=f"{trials.size} UAVs, {trials.damage} damage", template="plotly_white", height=420)
+    figure.update_layout(title=f"{trials.size} UAVs, {trials.damage} damage", height=420)
     return figure
 
 

@@ -53,9 +53,7 @@ def _tracks(layout: Layout, tracks: dict[str, Floats]) -> Figure:
         traces.append(Scatter(x=track[:, 0], y=track[:, 1], mode="lines+markers", line_color=_COLOURS[name]))
         figure.add_traces(traces, rows=index // 3 + 1, cols=index % 3 + 1)
         figure.update_yaxes(scaleanchor=f"x{index + 1 if index else ''}", row=index // 3 + 1, col=index % 3 + 1)
-    return figure.update_layout(
-        title="Tracks with seed 0, in metres", showlegend=False, template="plotly_white", height=620
-    )
+    return figure.update_layout(title="Tracks with seed 0, in metres", showlegend=False, height=620)
 
 
 def _plot(title: str, axis: str, marks: list[int], curves: dict[str, Floats]) -> Figure:
@@ -63,9 +61,7 @@ def _plot(title: str, axis: str, marks: list[int], curves: dict[str, Floats]) ->
         Scatter(x=marks, y=curve, name=name, mode="lines", line_color=_COLOURS[name], connectgaps=True)
         for name, curve in curves.items()
     ]
-    return Figure(lines).update_layout(
-        title=title, xaxis_title="round", yaxis_title=axis, template="plotly_white", height=450
-    )
+    return Figure(lines).update_layout(title=title, xaxis_title="round", yaxis_title=axis, height=450)
 
 
 def paper_figures(cases: Cases, study: Study, progress: Progress) -> None:

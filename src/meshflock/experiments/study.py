@@ -77,7 +77,10 @@ class Study:
     def write(self, folder: Path) -> None:
         write_whole(folder / RESULTS, json.dumps(self.as_json(), indent=2).encode())
         parts = [table.as_html() for table in self.tables]
-        parts += [each.to_html(full_html=False, include_plotlyjs=not k) for k, each in enumerate(self.figures)]
+        for number, figure in enumerate(self.figures):
+            parts.append(
+                figure.update_layout(template="plotly_white").to_html(full_html=False, include_plotlyjs=not number)
+            )
         write_page(folder / PAGE, self.title, self.machine, parts)
 
 

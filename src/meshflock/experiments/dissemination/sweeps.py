@@ -22,7 +22,7 @@ def compare(trials: Trials, title: str, methods: Sequence[str], settings: Mappin
 
 
 def blank(title: str, across: str, up: str = "slots") -> graph_objects.Figure:
-    layout = {"title": title, "xaxis_title": across, "yaxis_title": up, "template": "plotly_white", "height": 400}
+    layout = {"title": title, "xaxis_title": across, "yaxis_title": up, "height": 400}
     return graph_objects.Figure(layout=layout)
 
 

@@ -1,8 +1,6 @@
 """The sweep benchmark: how much quicker several workers finish one sweep than one worker does."""
 
 import json
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -11,6 +9,7 @@ from meshflock.core.errors import BackendError
 from meshflock.core.progress import Progress, silent
 from meshflock.experiments.study import Study, Table
 from meshflock.experiments.sweep.journal import read_records
+from meshflock.experiments.timings.feature import run_python
 
 _SWEEP = "heal: {{uavs: 400}}\nmethods: [direct, morphica, sidr, cen, hero]\nmetrics: [steps]\nseeds: {seeds}\n"
 
@@ -43,9 +42,6 @@ def study(workers: int, seeds: int, progress: Progress = silent) -> Study:
 def _timed(out: Path, workers: int, seeds: int) -> tuple[float, float]:
     file = out.with_suffix(".yaml")
     file.write_text(_SWEEP.format(seeds=seeds))
-    command = [sys.executable, "-m", "meshflock", "sweep", file, "--out", out, f"--workers={workers}", "--json"]
     began = time.perf_counter()
-    ended = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    if ended.returncode:
-        raise BackendError(f"the sweep failed: {ended.stderr.strip()}")
-    return time.perf_counter() - began, json.loads(ended.stdout)["running_s"]
+    said = run_python("-m", "meshflock", "sweep", file, "--out", out, f"--workers={workers}", "--json")
+    return time.perf_counter() - began, json.loads(said)["running_s"]
