@@ -11,7 +11,7 @@ from meshflock.experiments import speed
 from meshflock.experiments.timings import PARTS, coding, files, start
 from meshflock.experiments.timings.feature import Feature, command
 from meshflock.experiments.timings.setting import Setting
-from meshflock.scenario.check import read_layout
+from meshflock.scenario.layout import read_layout
 
 
 def features_of(parts, folder):

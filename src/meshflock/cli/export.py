@@ -110,9 +110,9 @@ def _flights(source: Path, formation: Path | None, origin: str | None = None, sp
 
 
 def _origin(text: str) -> "Place":
-    from meshflock.scenario.check import read_layout
     from meshflock.scenario.contents import Place
     from meshflock.scenario.formats.numbers import degrees
+    from meshflock.scenario.layout import read_layout
     from meshflock.scenario.points import Cell, metres
 
     if Path(text).is_file():

@@ -15,9 +15,10 @@ from meshflock.core.arrays import Floats
 from meshflock.experiments.timings.feature import Feature, command, timed
 from meshflock.experiments.timings.inputs import struck_swarm, table_file
 from meshflock.experiments.timings.setting import Setting
-from meshflock.scenario.check import check, read_layout
+from meshflock.scenario.check import check
 from meshflock.scenario.formats.mission_items import ABOVE_HOME, WAYPOINT
 from meshflock.scenario.geodesy import Frame
+from meshflock.scenario.layout import read_layout
 
 _HOME = Frame.at(None)
 

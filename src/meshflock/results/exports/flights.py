@@ -12,7 +12,6 @@ from meshflock.core.errors import InputError
 from meshflock.core.motion import lengths
 from meshflock.results.summary import Summary
 from meshflock.results.tracks import read_tracks
-from meshflock.scenario.check import read_layout
 from meshflock.scenario.contents import Place
 from meshflock.scenario.disk import read_text, readable_size
 from meshflock.scenario.fields import Id, Point
@@ -21,6 +20,7 @@ from meshflock.scenario.formation import Formation
 from meshflock.scenario.formats.json_text import Foreign, parse_json, shaped
 from meshflock.scenario.forms import Listed
 from meshflock.scenario.geodesy import EARTH_RADIUS_M, Frame
+from meshflock.scenario.layout import read_layout
 from meshflock.scenario.limits import MAX_FILE_BYTES
 from meshflock.scenario.placing import Placer
 from meshflock.scenario.readers import read_file
