@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist
 from meshflock.radio.frames import unwrap
 from meshflock.scenario.load import resolve
 from meshflock.scenario.settings import Settings
-from meshflock.sim.host import Host
+from meshflock.sim.embedded import Hosts
 from meshflock.sim.mission import Result
 from meshflock.sim.world import World
 
@@ -35,7 +35,7 @@ def files(folder, *holders, size=5000, **entry):
 def fly(mission, swarm_batches=1, carries=lambda phase, channel, frame: True):
     """As `mission.run` flies it, but every frame is shown to `carries`, and sent only if that returns true."""
     world = World(mission)
-    hosts = {batch: Host(mission, batch, None) for batch in world.batches(swarm_batches)}
+    hosts = Hosts(world, world.batches(swarm_batches))
 
     def step(batch, tick):
         out = hosts[batch].step(tick)

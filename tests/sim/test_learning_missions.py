@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from meshflock.core.errors import InputError
 from meshflock.radio.frames import Kind
-from meshflock.sim.host import Host
+from meshflock.sim.embedded import Hosts
 from meshflock.sim.lockstep import Batch
 from meshflock.sim.mission import run
 from meshflock.sim.world import World
@@ -77,10 +77,10 @@ def test_one_batch_and_separate_devices_send_the_same_bytes():
         world, frames = World(flown), []
         *batches, (_, devices) = world.batches(1 if together else 3)
         batches += [Batch("device", devices)] if together else [Batch("device", range(k, k + 1)) for k in devices]
-        hosts = {batch: Host(flown, batch, None) for batch in batches}
+        hosts = Hosts(world, batches)
 
         def exchange(ticks, hosts=hosts, frames=frames):
-            answers = {batch: hosts[batch].step(tick) for batch, tick in ticks.items()}
+            answers = hosts.exchange(ticks)
             frames.append(sorted(each for answer in answers.values() for each in answer.sent))
             return answers
 

@@ -4,7 +4,7 @@ from scipy.spatial.distance import pdist
 
 from meshflock.agents.operator import Command, Wishes
 from meshflock.core.errors import InputError
-from meshflock.sim.host import Host
+from meshflock.sim.embedded import Hosts
 from meshflock.sim.mission import Result
 from meshflock.sim.world import World
 from sim.flying import chain, require_healed, scenario, tracks
@@ -16,7 +16,7 @@ HOLD, RESUME, LAND = Command("hold"), Command("resume"), Command("land")
 def commanded(mission, commands):
     """Flies with each command given at its time. Returns the result, and the refusals by time."""
     world, refusals = World(mission), {}
-    hosts = {batch: Host(mission, batch, None) for batch in world.batches()}
+    hosts = Hosts(world, world.batches())
     station = next(host for batch, host in hosts.items() if batch.role == "station")
 
     def operate():
@@ -27,7 +27,7 @@ def commanded(mission, commands):
                 refusals[t] = str(refusal)
 
     world.watchers.append(operate)
-    world.fly(list(hosts), lambda ticks: {batch: hosts[batch].step(tick) for batch, tick in ticks.items()})
+    world.fly(list(hosts), hosts.exchange)
     return Result(world.referee.summary("sim", 0.0, world.air), world.recording), refusals
 
 

@@ -7,7 +7,7 @@ from meshflock.core.errors import InputError
 from meshflock.core.guidance import Guidance
 from meshflock.scenario.load import load_scenario
 from meshflock.sim.backend import Backend, Handling, Options
-from meshflock.sim.host import Host
+from meshflock.sim.embedded import Hosts
 from meshflock.sim.mission import run
 from sim.flying import chain, files, require_healed, scenario
 
@@ -37,9 +37,8 @@ class Smooth:
 def fly_smoothly(monkeypatch):
     def fly(mission, **plant):
         def fly_world(world, _):
-            hosts = {batch: Host(world.scenario, batch, None) for batch in world.batches()}
-            step = lambda ticks: {batch: hosts[batch].step(tick) for batch, tick in ticks.items()}  # noqa: E731
-            world.fly(list(hosts), step, Smooth(world.craft, **plant))
+            hosts = Hosts(world, world.batches())
+            world.fly(list(hosts), hosts.exchange, Smooth(world.craft, **plant))
 
         backend = Backend(fly_world, handling=lambda _: Handling(0.1, 3.0))
         monkeypatch.setattr("meshflock.sim.mission.backend_named", lambda *_: backend)
