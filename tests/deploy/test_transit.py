@@ -78,3 +78,13 @@ def test_nobody_lands_on_a_lost_vehicle_or_leaves_the_fence():
 def test_no_way_crosses_a_no_fly_zone():
     rules = Rules(5.0, 10.0, 120.0, no_fly=(((4, -9), (6, -9), (6, 9), (4, 9)),))
     assert plan(np.zeros((1, 3)), np.array([(10.0, 0, 10)]), NONE, rules, 0.0) is None
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_nobody_arrives_close_beneath_one_that_has_yet_to_leave(seed):
+    random = np.random.default_rng(seed)
+    starts = np.array([(15.0 * row, 0, 0) for row in range(6)]) + random.uniform((-2, -2, 7), (2, 2, 11), (6, 3))
+    homes = random.permutation(starts) * (1, 1, 0) + (0, 0, 5)
+    positions, least = fly(starts, plan(starts, homes, NONE, RULES, 0.0), random)
+    assert (positions == homes).all()
+    assert least > 4.94

@@ -128,7 +128,10 @@ def _one_by_one(
     for _ in range(_MOST_REORDERINGS):
         standing, routes = np.vstack((sources, obstacles)), {}
         for row in order:
-            route = _route(sources[row], targets[row], np.delete(standing, row, axis=0), rules, ground_m)
+            # Only a pair that starts closer than the separation may end so.
+            least_m = np.minimum(lengths(np.vstack((sources, obstacles)) - sources[row]), rules.separation_m)
+            others, least_m = np.delete(standing, row, axis=0), np.delete(least_m, row)
+            route = _route(sources[row], targets[row], others, least_m, rules, ground_m)
             if route is None:
                 order.insert(0, order.pop(order.index(row)))
                 break
@@ -138,9 +141,11 @@ def _one_by_one(
     return None
 
 
-def _route(source: Floats, target: Floats, others: Floats, rules: Rules, ground_m: float) -> Floats | None:
+def _route(
+    source: Floats, target: Floats, others: Floats, least_m: Floats, rules: Rules, ground_m: float
+) -> Floats | None:
     """The corners of the shortest clear way that crosses level at one height, with room for errors if it can be had."""
-    from_source, from_target = lengths(others - source), lengths(others - target)
+    from_source, from_target = lengths(others - source), np.maximum(lengths(others - target), least_m)
     for apart_m in _spacing(rules), rules.separation_m:
         heights = np.unique([source[2], target[2], ground_m + _LOWEST_CROSSING_M, *others[:, 2] + apart_m])
         heights = heights[(heights >= ground_m + _LOWEST_CROSSING_M) & (heights <= rules.ceiling_m)]
@@ -149,7 +154,7 @@ def _route(source: Floats, target: Floats, others: Floats, rules: Rules, ground_
         for height in sorted(heights, key=lambda height: abs(height - source[2]) + abs(height - target[2])):
             turns = np.array([source, (*source[:2], height), (*target[:2], height), target])
             corners: Floats = turns[np.append(True, np.diff(turns, axis=0).any(axis=1))]
-            # A pair that starts or ends closer than this may stay as close.
+            # A pair that starts or ends with less room than this may keep what it has.
             needed = np.full((len(corners) - 1, len(others)), apart_m)
             needed[0] = np.minimum(needed[0], from_source)
             needed[-1] = np.minimum(needed[-1], from_target)
