@@ -81,7 +81,7 @@ def run_sweep(
 
     Raises InputError, before any case runs, if `out` is in use or is of a sweep that differs.
     """
-    require_extra("sweep", "a sweep's results", "pyarrow", "matplotlib")
+    require_extra("sweep", "a sweep", "pyarrow", "matplotlib")
     out = Path(out)
     resuming = (out / journal.MANIFEST).exists() and not overwrite
     in_the_way = () if resuming else (journal.JOURNAL, *_RESULTS, journal.MANIFEST)

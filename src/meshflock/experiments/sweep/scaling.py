@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from meshflock.core.errors import BackendError
+from meshflock.core.extras import require_extra
 from meshflock.core.progress import Progress, silent
 from meshflock.experiments.study import Study, Table
 from meshflock.experiments.sweep.journal import read_records
@@ -15,6 +16,7 @@ _SWEEP = "heal: {{uavs: 400}}\nmethods: [direct, morphica, sidr, cen, hero]\nmet
 
 
 def study(workers: int, seeds: int, progress: Progress = silent) -> Study:
+    require_extra("sweep", "a sweep", "pyarrow", "matplotlib")
     table = Table(
         "One sweep on more workers",
         ["workers", "cases", "command s", "times quicker", "cases s", "cases, times quicker", "overhead, ms a case"],
