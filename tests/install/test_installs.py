@@ -60,11 +60,16 @@ def test_a_wheel_and_an_install_from_git_work_outside_the_checkout(tmp_path):
     install.flies_the_demo("from-the-wheel")
 
     sweep, healing = package / "config" / "sweeps" / "relay.yaml", package / "config" / "papers" / "healing.yaml"
+    own_model = CHECKOUT / "examples" / "own_model"
+    drill = package / "config" / "field" / "drill.yaml"
+    install.run("meshflock", "deploy", drill, "--out", "bundles", "--set", "link.interface=lo")
     for library, *command in [
         ("torch", "train", "dissemination", "--out", "trained"),
         ("torch", "train", "healing"),
         ("torch", "run", healing),
+        ("torch", "relay", own_model / "devices.csv", "--task", own_model / "task.py"),
         ("pyarrow", "sweep", sweep),
+        ("pymavlink", "uav", "bundles/uav-1"),
     ]:
         assert any(each.startswith(library) for each in install.cure("meshflock", *command)[4:])
     assert "make full" in install.run("meshflock", "run", healing.with_stem("relay"), "--backend", "gazebo", status=2)
