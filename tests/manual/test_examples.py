@@ -13,7 +13,8 @@ from manual.pages import CHECKOUT, commands, each_page, options_of
 from meshflock.cli.main import app
 from meshflock.experiments.sweep.settings import SweepSettings
 from meshflock.scenario.document import Document
-from meshflock.scenario.validation import validate, validate_as
+from meshflock.scenario.settings import Settings
+from meshflock.scenario.validation import validate_as
 from ros.needs import need_module
 
 need_module("torch")
@@ -87,7 +88,7 @@ def follow_yaml(text):
     if written.keys() & {"methods", "vary", "groups", "seeds"}:
         validate_as(SweepSettings, written)
     else:
-        validate(written | {"swarm": {"formation": "formation.csv"} | written.get("swarm", {})})
+        validate_as(Settings, written | {"swarm": {"formation": "formation.csv"} | written.get("swarm", {})})
 
 
 @each_page
