@@ -12,6 +12,7 @@ from meshflock.agents.parcel import Parcel
 from meshflock.agents.schedules import Schedules, derive_schedules
 from meshflock.core.arrays import Bools, Floats
 from meshflock.dissemination.blocks import BlockStore
+from meshflock.dissemination.files import INDEX_BITS
 from meshflock.dissemination.local import ROW, SILENT
 from meshflock.dissemination.schedule import Schedule
 from meshflock.dissemination.spreader import Spreader, Told, payload_bytes
@@ -94,9 +95,9 @@ class Sharing:
             out.events.append(Event("shared", node, {"name": name, "size": size}))
         if files and self._contention:
             self._contention.count(self._turn)
-        for uav, name, size, pieces in spreader.arrivals:
+        for uav, key, name, size, pieces in spreader.arrivals:
             out.delivered.append(Parcel(first + uav, name, size, pieces))
-            out.events.append(Event("file", first + uav, {"name": name}))
+            out.events.append(Event("file", first + uav, {"name": name, "size": size, "key": f"{key >> INDEX_BITS:x}"}))
         out.events += [*self._events, *(Event(kind, first + uav, {}) for kind, uav in spreader.faults)]
         spreader.arrivals, spreader.faults, self._events = [], [], []
         if files or self._changed:

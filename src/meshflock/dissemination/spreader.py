@@ -39,6 +39,8 @@ class Told(NamedTuple):
 
 class Arrival(NamedTuple):
     uav: int
+    key: int
+    """Tells apart files of one name."""
     name: str
     size: int
     pieces: Iterable[bytes]
@@ -192,7 +194,7 @@ class Spreader:
         try:
             if first not in self._checked or self._checked[first][0] != handles:
                 self._checked[first] = handles, *files.checked(first, handles, store)
-            self.arrivals.append(Arrival(uav, *self._checked[first][1:], files.content(handles, store)))
+            self.arrivals.append(Arrival(uav, first, *self._checked[first][1:], files.content(handles, store)))
         except files.CorruptFileError:
             self.faults.append(("hash_failure", uav))
             self._complete[first][uav] = 0

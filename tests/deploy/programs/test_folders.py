@@ -42,6 +42,7 @@ def test_a_file_is_taken_once_it_is_closed_and_there_is_room_and_again_only_if_i
         assert watched.taken() == {}
         file.write(b" and half")
     assert watched.taken(room_bytes=3) == {}
+    assert len(watched.complaints) == 1
     assert watched.taken() == {"photo": b"half and half"}
     assert Watched(tmp_path, memory).taken() == {}
     (tmp_path / "photo").write_bytes(b"another")
@@ -103,8 +104,10 @@ def test_a_log_that_a_crash_cut_short_loses_that_line_alone(tmp_path):
 def test_a_journal_arrives_whole_through_loss_and_restarts_of_the_station(seed):
     chance = random.Random(seed)
     journal, journals, arrived = Journal(3, 5, chance.randbytes), Journals(4), []
-    entries = [Entry(k, Event("file", 3, {"name": "x" * chance.randrange(900)})) for k in range(12)]
-    lies = [Event("file", 2, {"name": "x"}), Event("picture", 3, {}), Event("notice", 3, {"text": "\x1b[2J"})]
+    entries = [
+        Entry(k, Event("file", 3, {"name": "x" * chance.randrange(900), "size": 1, "key": "a"})) for k in range(12)
+    ]
+    lies = [Event("spare", 2, {}), Event("picture", 3, {}), Event("notice", 3, {"text": "\x1b[2J"})]
     for entry in *(Entry(0, lie) for lie in lies), *entries:
         journal.add(entry)
     for now in range(1, 400):

@@ -22,7 +22,7 @@ _RECEIPTS_EVERY_S = 0.25
 _TURN_S, _SHORTEST_PERIOD_S = 0.06, 0.5
 _DETAILS: dict[str, dict[str, type]] = {
     "corrupt_frame": {},
-    "file": {"name": str},
+    "file": {"name": str, "size": int, "key": str},
     "guard": {"text": str},
     "hash_failure": {},
     "holdings": {"is": list},

@@ -51,7 +51,7 @@ class Outbox:
         self._folder, self._node, self._memory, self._complain = folder, node, memory, complain
         marks = memory.read("shared") or b""
         self._done = {marks[start : start + _MARK_BYTES] for start in range(0, len(marks), _MARK_BYTES)}
-        self._seen: set[bytes] = set()
+        self._seen, self._too_large = set[bytes](), set[bytes]()
         self._ready: list[tuple[bytes, Path, int]] = []
         self._scanned_at = 0.0
 
@@ -67,7 +67,11 @@ class Outbox:
             if problem := _problem_with(path, size):  # First, since opening a pipe would never return.
                 self._done.add(mark)
                 self._complain(f"{path.name!r} in the outbox is not shared: {problem}")
-            elif size <= room_bytes and not _is_being_written(path):
+            elif size > room_bytes:
+                if mark not in self._too_large:
+                    self._complain(f"{path.name!r} in the outbox waits until the disk has room for three of it.")
+                self._too_large.add(mark)
+            elif not _is_being_written(path):
                 self._done.add(mark)
                 return [Parcel(self._node, path.name, size, pieces_of(path))]
         return []
@@ -89,6 +93,7 @@ class Outbox:
         self._ready = [(mark, *file) for mark, file in found.items() if mark in self._seen and mark not in self._done]
         self._seen = set(found)
         self._done &= self._seen
+        self._too_large &= self._seen
 
 
 def _problem_with(path: Path, size: int) -> str | None:

@@ -3,11 +3,13 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from meshflock.agents.agent import Event
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.relay_site import RelaySite
 from meshflock.core.arrays import Floats
@@ -51,12 +53,28 @@ def write_record(scenario: Scenario, log: Path, out: Path, overwrite: bool = Fal
     landed_at = min((t for t, event in entries if event.kind == "landed"), default=math.inf)
     entries = [entry for entry in entries if entry.t <= landed_at]  # Vehicles that are switched off are not lost.
     with claimed(out, folder.RESULTS, overwrite):
-        referee, air = _replay(scenario, entries, epochs[0]), Air({}, 0.0, 0)
+        referee, air = _replay(scenario, list(_with_files_told_apart(entries)), epochs[0]), Air({}, 0.0, 0)
         referee.recording.milestones.sort(key=lambda milestone: milestone.t)
         summary = referee.summary(BACKEND, entries[-1].t - epochs[0], air)
         summary.landed = landed_at < math.inf
         folder.write_results(out, referee.recording, summary)
     return summary
+
+
+def _with_files_told_apart(entries: Sequence[Entry]) -> Iterator[Entry]:
+    """A summary knows files by name. A file's holder is the first to have it."""
+    names: dict[str, str] = {}
+    namesakes = Counter[str]()
+    for t, event in entries:
+        if event.kind == "file":
+            key, name = event.detail["key"], event.detail["name"]
+            if key not in names:
+                namesakes[name] += 1
+                names[key] = f"{name} ({namesakes[name]})" if namesakes[name] > 1 else name
+                yield Entry(t, Event("shared", event.node, event.detail | {"name": names[key]}))
+            yield Entry(t, Event("file", event.node, {"name": names[key]}))
+        elif event.kind != "shared":
+            yield Entry(t, event)
 
 
 def _tracks(entries: Sequence[Entry], kind: str, times: Floats, starts: Floats) -> Floats:

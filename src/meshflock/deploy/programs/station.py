@@ -68,7 +68,7 @@ class StationNode(Node):
         # After a restart: a machine does not tell again what was acknowledged.
         for _, event in Reader(self.logbook.path).news() if self.logbook else ():
             if event.kind == "file":
-                self._files[event.node].add(event.detail["name"])
+                self._files[event.node].add(event.detail["key"])
         self._record([Event("destroyed", row, {}) for row in sorted(self.marshal.destroyed) if epoch is not None])
 
     def _keep(self, entries: Sequence[Entry]) -> None:
@@ -79,7 +79,7 @@ class StationNode(Node):
                 flying = f"{counted(detail['movers'], 'UAV')} flying a plan."
                 self._tell(t, f"In the best plan, {detail['reason']}" if detail["reason"] else flying)
             elif kind == "file":
-                self._files[node].add(detail["name"])
+                self._files[node].add(detail["key"])
             elif kind == "picture":
                 self._lost, self._settled = detail["lost"], detail["settled"]
         super()._keep(entries)

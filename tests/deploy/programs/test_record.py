@@ -1,0 +1,48 @@
+import csv
+
+import pytest
+
+from meshflock.core.errors import InputError
+from meshflock.deploy.programs.deployment import deploy
+from meshflock.deploy.programs.record import write_record
+from meshflock.deploy.rehearsal.virtual import VirtualField, Weather
+from sim.flying import chain, scenario
+
+
+def until(field, condition):
+    while not condition(status := field.ask()):
+        assert field.t < 200
+        field.run(0.25)
+    return status
+
+
+def test_two_files_of_one_name_are_counted_and_recorded_apart_and_a_second_flight_has_its_own_log(tmp_path):
+    mission = scenario(chain(3), {"speed_m_s": 15}, radio={"phase_s": 0.05})
+    *uavs, station = bundles = deploy(mission, tmp_path / "bundles", autopilot=False).bundles
+    field = VirtualField(bundles, Weather(loss=0.1), 0, mission.formation.positions * (1, 1, 0))
+    for row in 0, 2:
+        (uavs[row] / "outbox" / "IMG.JPG").write_bytes(bytes([row]) * 30_000)
+    for _ in range(2):
+        until(field, lambda status: not status["unfit"])
+        field.ask("start")
+        until(field, lambda status: status["settled"] and status["files"] == 2)
+        assert [len(list((uav / "inbox").iterdir())) for uav in uavs] == [2, 2, 2]
+        field.ask("land")
+        until(field, lambda status: status["stage"] == "landed")
+        field.run(1)
+    _, log = sorted(station.glob("logs/*"))
+    summary = write_record(mission, log, tmp_path / "out")
+    assert (summary.ok, summary.landed) == (True, True)
+    assert [(file.name, file.survivors_with_it) for file in summary.disseminate.files] == [
+        ("IMG.JPG", 3),
+        ("IMG.JPG (2)", 3),
+    ]
+    heights = [float(row["z"]) for row in csv.DictReader((tmp_path / "out" / "tracks.csv").open()) if row["id"] == "0"]
+    assert (heights[0], heights[-1]) == (30, 0)
+
+
+def test_a_file_that_is_no_log_of_this_format_is_refused(tmp_path):
+    for text, cause in ('{"meshflock_log": 2}\n', "format 1"), ("hello\n", "holds no flight"):
+        (tmp_path / "log").write_text(text)
+        with pytest.raises(InputError, match=cause):
+            write_record(scenario(chain(2)), tmp_path / "log", tmp_path / "out")
