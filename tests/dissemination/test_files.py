@@ -9,26 +9,34 @@ from meshflock.sim import block_store
 from meshflock.sim.block_store import DiskStore
 
 
+def split(name, pieces, payload_bytes, width, store):
+    cutter = files.Cutter(name, payload_bytes, width, store)
+    for piece in pieces:
+        cutter.feed(piece)
+    stored = cutter.finish(0)
+    return stored[0].key, [kept.handle for kept in stored]
+
+
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.text(max_size=20), st.lists(st.binary(max_size=400), max_size=6))
 def test_a_file_comes_back_as_it_went_in_whatever_its_pieces(name, pieces):
     store, whole = DiskStore(), b"".join(pieces)
-    key, handles = files.split(name, pieces, 50, 4, store)
-    assert (key, handles) == files.split(name, [whole], 50, 4, store)
+    key, handles = split(name, pieces, 50, 4, store)
+    assert (key, handles) == split(name, [whole], 50, 4, store)
     assert sum(len(store.get(each)) for each in handles) == 50 * files.packet_count(name, len(whole), 50)
-    assert files.checked(key, handles, store) == (name, len(whole))
+    assert files.Check(store, handles).passed(key) == (name, len(whole))
     assert b"".join(files.content(handles, store)) == whole
 
 
 def test_any_changed_byte_of_hash_name_or_content_fails_the_check():
     store = DiskStore()
-    key, handles = files.split("name", [bytes(range(154))], 50, 2, store)
+    key, handles = split("name", [bytes(range(154))], 50, 2, store)
     for place in range(200):
         block, spoilt = bytearray(store.get(handles[place // 100])), handles.copy()
         block[place % 100] ^= 1
         spoilt[place // 100] = store.put(bytes(block))
         with pytest.raises(files.CorruptFileError):
-            files.checked(key, spoilt, store)
+            files.Check(store, spoilt).passed(key)
 
 
 def test_a_store_at_a_path_outlives_its_process_and_checks_its_version(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from meshflock.agents.parcel import Parcel
+from meshflock.agents.parcel import Parcel, Portion
 from meshflock.core.arrays import Floats, Ints
 from meshflock.radio.traffic import SILENCE, Heard, Transmission
 
@@ -46,7 +46,7 @@ class Inputs:
     positions: Floats
     """Where the hosted vehicles believe that they are, relative to the route. Empty for those that do not fly."""
     heard: Heard = SILENCE
-    new_files: Sequence[Parcel] = ()
+    new_files: Sequence[Parcel | Portion] = ()
     finished: Sequence[tuple[Hashable, Any]] = ()
     """The key and the result of each job that has ended."""
 

@@ -8,7 +8,7 @@ from meshflock.agents.agent import Event, Outputs
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.contention import PREFACE, Contention
 from meshflock.agents.messages import MESH_HEAD
-from meshflock.agents.parcel import Parcel
+from meshflock.agents.parcel import Parcel, Portion
 from meshflock.agents.schedules import Schedules, derive_schedules
 from meshflock.core.arrays import Bools, Floats
 from meshflock.dissemination.blocks import BlockStore
@@ -87,12 +87,16 @@ class Sharing:
         if prefaces := [each for each in prefaces if len(each.body) == PREFACE.itemsize and each.body != _NO_PREFACE]:
             contention.hear_prefaces(sent_in, prefaces)
 
-    def begin(self, phase: int, files: Sequence[Parcel], out: Outputs) -> None:
+    def begin(self, phase: int, files: Sequence[Parcel | Portion], out: Outputs) -> None:
         """Called in every step before anything is sent, with the files that are new."""
         spreader, first = self._spreader, self._rows.start
-        for node, name, size, pieces in files:
-            spreader.add_file(node - first, name, pieces)
-            out.events.append(Event("shared", node, {"name": name, "size": size}))
+        for file in files:
+            if isinstance(file, Parcel):
+                spreader.add_file(file.node - first, file.name, file.pieces)
+            else:
+                spreader.adopt(file.stored)
+            if isinstance(file, Parcel) or file.is_last:
+                out.events.append(Event("shared", file.node, {"name": file.name, "size": file.size}))
         if files and self._contention:
             self._contention.count(self._turn)
         for uav, key, name, size, pieces in spreader.arrivals:

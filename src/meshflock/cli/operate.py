@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from meshflock.cli.apps import app
-from meshflock.cli.common import AsJson, finish
+from meshflock.cli.common import AsJson, finish, warn
 from meshflock.cli.deploy import PANEL, BundleFolder
 from meshflock.core.errors import BackendError, InputError, did_you_mean
 from meshflock.core.wording import listed
@@ -35,6 +35,11 @@ def order(
     """Give the running station an order, and show who has not answered. The station goes on repeating it."""
     status = _ask_until(bundle, words, wait, lambda status: status["awaited"])
     silent = status["awaited"] and f"no answer yet from {listed(status['awaited'])}. The station goes on asking."
+    warn(
+        f"{each['id']} is revoked and obeys no order, so its pilot must bring it down."
+        for each in status["machines"]
+        if each["revoked"] and each["activity"] not in ("on ground", "unheard")
+    )
     finish(as_json, status, [f"{' '.join(words)}: {'sent' if silent else 'all have answered'}."], silent)
 
 

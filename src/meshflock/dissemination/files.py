@@ -8,7 +8,7 @@ import math
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 
-from meshflock.dissemination.blocks import BlockStore
+from meshflock.dissemination.blocks import BlockStore, Kept
 
 _MANIFEST = struct.Struct("<32sQH")  # SHA-256 of name and content, content length, name length
 INDEX_BITS = 24
@@ -32,31 +32,36 @@ def packet_count(name: str, size: int, payload_bytes: int) -> int:
     return math.ceil((_MANIFEST.size + len(name.encode()) + size) / payload_bytes)
 
 
-def split(
-    name: str, pieces: Iterable[bytes], payload_bytes: int, width: int, store: BlockStore
-) -> tuple[int, list[int]]:
-    """Store the file as generations of at most `width` whole packets. Returns the first one's key, and all handles."""
-    label, step = name.encode(), width * payload_bytes
-    digest, size = hashlib.sha256(label + b"\0"), 0
+class Cutter:
+    """Stores a file, piece by piece, as generations of at most `width` whole packets."""
 
-    def generations() -> Iterator[bytes]:
-        nonlocal size
-        pending = bytearray(_MANIFEST.size) + label
-        for piece in pieces:
-            digest.update(piece)
-            size += len(piece)
-            pending += piece
-            while len(pending) >= step:
-                yield bytes(pending[:step])
-                del pending[:step]
-        if pending:
-            yield bytes(pending) + bytes(-len(pending) % payload_bytes)
+    def __init__(self, name: str, payload_bytes: int, width: int, store: BlockStore) -> None:
+        self._label, self._payload_bytes, self._step, self._store = (
+            name.encode(),
+            payload_bytes,
+            width * payload_bytes,
+            store,
+        )
+        self._digest, self._size = hashlib.sha256(self._label + b"\0"), 0
+        # The first generation opens with the manifest, which is known last, so it stays here to the end.
+        self._pending = bytearray(_MANIFEST.size) + self._label
+        self._later: list[int] = []
 
-    # The first generation opens with the manifest, which is known last.
-    blocks = generations()
-    first, handles = next(blocks), [store.put(block) for block in blocks]
-    manifest = _MANIFEST.pack(digest.digest(), size, len(label))
-    return _key_of(digest.digest()), [store.put(manifest + first[_MANIFEST.size :]), *handles]
+    def feed(self, piece: bytes) -> None:
+        self._digest.update(piece)
+        self._size += len(piece)
+        self._pending += piece
+        step, end = self._step, len(self._pending) // self._step * self._step
+        self._later += [self._store.put(bytes(self._pending[start : start + step])) for start in range(step, end, step)]
+        del self._pending[step:end]
+
+    def finish(self, row: int) -> list[Kept]:
+        """All its generations, as this UAV's own."""
+        _MANIFEST.pack_into(self._pending, 0, self._digest.digest(), self._size, len(self._label))
+        rest = bytes(self._pending) + bytes(-len(self._pending) % self._payload_bytes)
+        first, *last = (self._store.put(block) for block in (rest[: self._step], rest[self._step :]) if block)
+        key, handles = _key_of(self._digest.digest()), [first, *self._later, *last]
+        return [Kept(row, key + index, len(handles), True, handle) for index, handle in enumerate(handles)]
 
 
 def content(handles: Sequence[int], store: BlockStore) -> Iterator[bytes]:
@@ -68,15 +73,30 @@ def content(handles: Sequence[int], store: BlockStore) -> Iterator[bytes]:
         yield piece
 
 
-def checked(key: int, handles: Sequence[int], store: BlockStore) -> tuple[str, int]:
-    """The name and size of the file with this first key. Raises CorruptFileError unless it matches its hash."""
-    head = store.get(handles[0])
-    expected, size, name_size = _MANIFEST.unpack_from(head)
-    label = head[_MANIFEST.size : _MANIFEST.size + name_size]
-    digest, found = hashlib.sha256(label + b"\0"), 0
-    for piece in content(handles, store):
-        digest.update(piece)
-        found += len(piece)
-    if digest.digest() != expected or found != size or _key_of(expected) != key:
-        raise CorruptFileError
-    return label.decode(errors="replace"), size
+class Check:
+    """A file's hash, taken as its generations come in, so that the end of a large one costs no more than the rest."""
+
+    def __init__(self, store: BlockStore, handles: Iterable[int] = ()) -> None:
+        self._store, self._digest = store, hashlib.sha256()
+        self._expected, self._label, self._size, self._left = b"", b"", 0, 0
+        self.handles: list[int] = []
+        """Of the generations so far."""
+        for handle in handles:
+            self.add(handle)
+
+    def add(self, handle: int) -> None:
+        block = self._store.get(handle)
+        if not self.handles:
+            self._expected, self._size, name_size = _MANIFEST.unpack_from(block)
+            end, self._left = _MANIFEST.size + name_size, self._size
+            self._label, block = block[_MANIFEST.size : end], block[end:]
+            self._digest.update(self._label + b"\0")
+        self._digest.update(piece := block[: self._left])
+        self._left -= len(piece)
+        self.handles.append(handle)
+
+    def passed(self, key: int) -> tuple[str, int]:
+        """The name and size of the file with this first key. Raises CorruptFileError unless it matches its hash."""
+        if self._digest.digest() != self._expected or self._left or _key_of(self._expected) != key:
+            raise CorruptFileError
+        return self._label.decode(errors="replace"), self._size

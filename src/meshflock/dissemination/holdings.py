@@ -103,6 +103,10 @@ class Holdings:
             self._decoder = with_room(self._decoder, 0, len(known), fill=_NO_DECODER)
         return columns
 
+    def handle(self, uav: int, key: int) -> int:
+        """0 unless the UAV has that generation in whole."""
+        return int(self.handles.item(uav, self._column_of[key])) if key in self._column_of else 0
+
     def put(self, uav: int, column: int, handle: int) -> None:
         """The UAV now has the whole generation, which is in the store."""
         self.sizes[column] = size = len(self._store.get(handle)) // self.payload_bytes

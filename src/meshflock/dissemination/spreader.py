@@ -77,23 +77,25 @@ class Spreader:
         """Of each file, by its first key."""
         self._complete: dict[int, Ints] = {}
         """Likewise, how many of its generations each UAV has in whole."""
-        self._checked: dict[int, tuple[list[int], str, int]] = {}
-        """Likewise, the blocks that last passed the hash check, with the name and size. Others need no second one."""
+        self._checks: dict[int, files.Check] = {}
+        """Likewise, its hash so far. UAVs that hold the same blocks share it."""
         self.arrivals: list[Arrival] = []
         """Files that passed their hash check. The caller takes them away, and so with `faults`."""
         self.faults: list[tuple[str, int]] = []
         """Each corrupt frame and each file that failed its hash check, with the UAV. Such a file is fetched again."""
-        recalled = store.recall(hosted)
-        for kept, column in zip(recalled, self.holdings.columns([each.key for each in recalled]).tolist(), strict=True):
+        self.adopt(store.recall(hosted))
+
+    def adopt(self, stored: Sequence[Kept]) -> None:
+        """Take up generations that are in the store."""
+        for kept, column in zip(stored, self.holdings.columns([each.key for each in stored]).tolist(), strict=True):
             self._generations[files.first_key(kept.key)] = kept.generations
-            self._take_whole(kept.row - hosted.start, column, kept.handle, kept.own)
+            self._take_whole(kept.row - self._first_row, column, kept.handle, kept.own)
 
     def add_file(self, uav: int, name: str, pieces: Iterable[bytes]) -> None:
-        first, handles = files.split(name, pieces, self.holdings.payload_bytes, GENERATION_PACKETS, self._store)
-        self._generations[first] = len(handles)
-        columns = self.holdings.columns(list(range(first, first + len(handles))))
-        for column, handle in zip(columns.tolist(), handles, strict=True):
-            self._take_whole(uav, column, handle, own=True)
+        cutter = files.Cutter(name, self.holdings.payload_bytes, GENERATION_PACKETS, self._store)
+        for piece in pieces:
+            cutter.feed(piece)
+        self.adopt(cutter.finish(self._first_row + uav))
 
     def packets(self, phase: int, speakers: Ints, listeners: Ints, frames: int) -> list[tuple[int, bytes]]:
         """Up to `frames` packets from each speaker whose listeners lack something. Pairs are in order of speaker."""
@@ -187,14 +189,21 @@ class Spreader:
         if first not in self._complete:
             self._complete[first] = np.zeros(len(held.state), np.int64)
         count = self._complete[first][uav] = self._complete[first].item(uav) + 1
+        if first not in self._checks:
+            self._checks[first] = files.Check(store)
+        check = self._checks[first]
+        while len(check.handles) < self._generations[first] and (
+            handle := held.handle(uav, first + len(check.handles))
+        ):
+            check.add(handle)
         if count < self._generations[first]:
             return
         columns = held.columns(list(range(first, first + count)))
         handles = held.handles[uav, columns].tolist()
         try:
-            if first not in self._checked or self._checked[first][0] != handles:
-                self._checked[first] = handles, *files.checked(first, handles, store)
-            self.arrivals.append(Arrival(uav, first, *self._checked[first][1:], files.content(handles, store)))
+            if check.handles != handles:
+                check = self._checks[first] = files.Check(store, handles)
+            self.arrivals.append(Arrival(uav, first, *check.passed(first), files.content(handles, store)))
         except files.CorruptFileError:
             self.faults.append(("hash_failure", uav))
             self._complete[first][uav] = 0

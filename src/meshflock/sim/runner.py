@@ -7,7 +7,7 @@ from typing import Any
 from meshflock.agents.agent import Agent, Inputs, Outputs
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.device import Devices
-from meshflock.agents.parcel import Parcel
+from meshflock.agents.parcel import Parcel, Portion
 from meshflock.agents.relay import RelayUav, recorded_waypoints
 from meshflock.agents.relay_site import RelaySite
 from meshflock.agents.station import Station
@@ -39,7 +39,7 @@ class Runner:
         self._running: list[tuple[Hashable, Future[Any]]] = []
         self._results: dict[int, list[tuple[Hashable, Any]]] = {}
 
-    def step(self, phase: int, positions: Floats, heard: Heard, files: Sequence[Parcel]) -> Outputs:
+    def step(self, phase: int, positions: Floats, heard: Heard, files: Sequence[Parcel | Portion]) -> Outputs:
         finished = [each for due in sorted(self._results) if due <= phase for each in self._results.pop(due)]
         while self._running and self._running[0][1].done():
             key, result = self._running.pop(0)

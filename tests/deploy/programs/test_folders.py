@@ -18,6 +18,13 @@ from meshflock.deploy.programs.outbox import Outbox
 from meshflock.radio.frames import unwrap
 
 
+def deliver(inbox, *parcels):
+    for parcel in parcels:
+        inbox.add(parcel)
+    for _ in range(40):
+        inbox.work()
+
+
 class Watched:
     def __init__(self, folder, memory=None):
         self.complaints, self.now = [], 0.0
@@ -27,7 +34,7 @@ class Watched:
         found = {}
         for _ in range(20):
             self.now += 0.3
-            for parcel in self.outbox.take(self.now, room_bytes):
+            if parcel := self.outbox.take(self.now, room_bytes):
                 assert parcel.name not in found
                 found[parcel.name] = b"".join(parcel.pieces)
                 self.outbox.stored()
@@ -70,7 +77,7 @@ def test_what_cannot_be_shared_is_named_once_and_a_link_is_not_followed(tmp_path
 def test_every_content_is_kept_once_inside_the_inbox_whatever_its_name(tmp_path_factory, name, contents):
     folder = tmp_path_factory.mktemp("bundle")
     (inbox := folder / "inbox").mkdir()
-    Inbox(inbox, folder / "spool", print).deliver(9, [Parcel(0, name, len(each), [each]) for each in contents * 2])
+    deliver(Inbox(inbox, folder / "spool", print), *(Parcel(0, name, len(each), [each]) for each in contents * 2))
     assert set(folder.rglob("*")) - set(inbox.iterdir()) == {inbox, folder / "spool"}
     assert sorted(path.read_bytes() for path in inbox.iterdir()) == sorted(set(contents))
 
@@ -80,10 +87,10 @@ def test_files_wait_for_an_inbox_that_is_away_and_cross_to_another_disk(tmp_path
     with tempfile.TemporaryDirectory(dir="/dev/shm") as stick:
         (tmp_path / "inbox").symlink_to(mounted := Path(stick, "mounted"))
         inbox = Inbox(tmp_path / "inbox", tmp_path / "spool", complaints.append)
-        for now, name in (10, "a"), (20, "b"):
-            inbox.deliver(now, [Parcel(0, name, 1, [name.encode()])])
+        deliver(inbox, *(Parcel(0, name, 1, [name.encode()]) for name in "ab"))
+        assert inbox.is_busy
         mounted.mkdir()
-        inbox.deliver(30, [])
+        deliver(inbox)
         assert {path.name: path.read_text() for path in mounted.iterdir()} == {"a": "a", "b": "b"}
     assert len(complaints) == 1
 

@@ -1,4 +1,6 @@
 import csv
+import random
+from collections import Counter
 
 import pytest
 
@@ -6,6 +8,7 @@ from meshflock.core.errors import InputError
 from meshflock.deploy.programs.deployment import deploy
 from meshflock.deploy.programs.record import write_record
 from meshflock.deploy.rehearsal.virtual import VirtualField, Weather
+from meshflock.sim.block_store import DiskStore
 from sim.flying import chain, scenario
 
 
@@ -46,3 +49,26 @@ def test_a_file_that_is_no_log_of_this_format_is_refused(tmp_path):
         (tmp_path / "log").write_text(text)
         with pytest.raises(InputError, match=cause):
             write_record(scenario(chain(2)), tmp_path / "log", tmp_path / "out")
+
+
+def test_a_large_file_goes_through_no_step_of_a_uav_in_one_piece(tmp_path, monkeypatch):
+    mission = scenario(chain(2), radio={"phase_s": 0.05, "frames_per_phase": 64})
+    holder, other, _ = bundles = deploy(mission, tmp_path / "bundles", autopilot=False).bundles
+    (holder / "outbox" / "video").write_bytes(video := random.Random(0).randbytes(12_000_000))
+    field, moved = VirtualField(bundles, Weather(), 0), Counter()
+
+    def counted(method):
+        def call(store, argument):
+            result = method(store, argument)
+            moved[store, field.t] += len(argument if isinstance(argument, bytes) else result)
+            return result
+
+        return call
+
+    for name in "put", "get":
+        monkeypatch.setattr(DiskStore, name, counted(getattr(DiskStore, name)))
+    until(field, lambda status: not status["unfit"])
+    field.ask("start")
+    until(field, lambda status: status["settled"] and status["files"])
+    assert (other / "inbox" / "video").read_bytes() == video
+    assert max(moved.values()) < len(video) / 2

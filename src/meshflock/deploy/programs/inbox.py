@@ -5,16 +5,19 @@ import itertools
 import os
 import shutil
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
 
 from meshflock.agents.parcel import Parcel
 from meshflock.core.errors import BackendError
-from meshflock.core.pieces import digest_of, pieces_of
+from meshflock.core.pieces import pieces_of
 from meshflock.results.received import plain_name
 from meshflock.scenario.limits import MAX_NAME_BYTES
 
-_TRIES_EVERY_S = 5.0
+BYTES_A_TURN = 1 << 20
+_LEAST_BYTES = BYTES_A_TURN // 16
+"""What a small file counts as, since waiting for the disk is most of its cost."""
+_TURNS_BETWEEN_TRIES = 10
 
 
 def _names(name: str) -> Iterator[str]:
@@ -26,11 +29,28 @@ def _names(name: str) -> Iterator[str]:
         yield (stem.encode()[: MAX_NAME_BYTES - len(ending)] + ending).decode(errors="ignore")
 
 
-def _write(path: Path, pieces: Iterable[bytes]) -> None:
+def _write(path: Path, pieces: Iterable[bytes]) -> Iterator[int]:
+    """Gives the bytes written, each time that they are on the disk."""
     with path.open("wb") as file:
-        file.writelines(pieces)
-        file.flush()
-        os.fsync(file.fileno())
+        unsynced = 0
+        for piece in itertools.chain(pieces, [None]):
+            unsynced += file.write(piece or b"")
+            if piece is None or unsynced >= BYTES_A_TURN:
+                file.flush()
+                os.fsync(file.fileno())
+                yield max(unsynced, _LEAST_BYTES)
+                unsynced = 0
+
+
+def _compare(path: Path, other: Path) -> Generator[int, None, bool]:
+    """Gives the bytes read as it goes, and returns whether the two are the same."""
+    if not path.is_file() or path.stat().st_size != other.stat().st_size:
+        return False
+    for ours, theirs in zip(pieces_of(path), pieces_of(other), strict=False):
+        if ours != theirs:
+            return False
+        yield len(ours)
+    return True
 
 
 class Inbox:
@@ -40,42 +60,54 @@ class Inbox:
         self._folder, self._spool, self._complain = folder, spool, complain
         shutil.rmtree(spool, ignore_errors=True)  # An agent that starts delivers all its files again.
         spool.mkdir(parents=True)
-        self._waiting: deque[tuple[Path, str]] = deque()
-        self._serials, self._failed_at = itertools.count(), 0.0
+        self._deliveries: deque[Iterator[int]] = deque()
+        self._serials, self._has_failed = itertools.count(), False
 
-    def deliver(self, now: float, parcels: Iterable[Parcel]) -> None:
-        """Also tries again those that wait. Raises OSError only if the spool's disk fails."""
-        for parcel in parcels:
-            _write(spooled := self._spool / str(next(self._serials)), parcel.pieces)
-            self._waiting.append((spooled, plain_name(parcel.name)))
-        while self._waiting and now >= self._failed_at + _TRIES_EVERY_S:
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._deliveries)
+
+    def add(self, parcel: Parcel) -> None:
+        self._deliveries.append(self._deliver(parcel))
+
+    def work(self) -> None:
+        """Write about BYTES_A_TURN, taking the files by turns. Raises OSError only if the spool's disk fails."""
+        done = 0
+        while self._deliveries and done < BYTES_A_TURN:
+            if (written := next(self._deliveries[0], None)) is None:
+                self._deliveries.popleft()
+            elif (done := done + written) >= BYTES_A_TURN:
+                self._deliveries.rotate(-1)
+        self._has_failed &= self.is_busy
+
+    def _deliver(self, parcel: Parcel) -> Iterator[int]:
+        yield from _write(spooled := self._spool / str(next(self._serials)), parcel.pieces)
+        while True:
             try:
-                self._hand_over(*self._waiting[0])
+                yield from self._hand_over(spooled, plain_name(parcel.name))
+                break
             except (OSError, BackendError) as error:
-                if not self._failed_at:
+                if not self._has_failed:
                     self._complain(f"its inbox takes no file for now, so they wait ({error}).")
-                self._failed_at = now
-                self._waiting.rotate(-1)
-            else:
-                self._waiting.popleft()[0].unlink(missing_ok=True)
-                self._failed_at *= bool(self._waiting)
+                self._has_failed = True
+            yield from [BYTES_A_TURN] * _TURNS_BETWEEN_TRIES
+        spooled.unlink(missing_ok=True)
 
-    def _hand_over(self, spooled: Path, name: str) -> None:
+    def _hand_over(self, spooled: Path, name: str) -> Iterator[int]:
         if not os.path.lexists(self._folder):
             self._folder.mkdir()
         for path in (self._folder / each for each in _names(name)):
-            if not os.path.lexists(path):
-                break
-            if (
-                path.is_file()
-                and path.stat().st_size == spooled.stat().st_size
-                and digest_of(path) == digest_of(spooled)
-            ):
-                return
-        try:
-            spooled.replace(path)
-        except OSError as error:
-            if error.errno != errno.EXDEV:
-                raise
-            _write(partial := self._folder / ".partial", pieces_of(spooled))
-            partial.replace(path)
+            if os.path.lexists(path):
+                if (yield from _compare(path, spooled)):
+                    return
+                continue
+            try:
+                spooled.replace(path)
+            except OSError as error:
+                if error.errno != errno.EXDEV:
+                    raise
+                yield from _write(partial := self._folder / f".partial-{spooled.name}", pieces_of(spooled))
+                # Another file may have taken the name meanwhile.
+                yield from self._hand_over(partial, name)
+                partial.unlink(missing_ok=True)
+            return

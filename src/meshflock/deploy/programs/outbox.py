@@ -13,10 +13,9 @@ from meshflock.core.errors import InputError
 from meshflock.core.pieces import pieces_of
 from meshflock.deploy.memory import Memory
 from meshflock.scenario.events import require_safe_name
+from meshflock.scenario.limits import MAX_FILE_BYTES
 from meshflock.scenario.scenario import SharedFile
 
-LARGEST_BYTES = 200_000_000
-"""The agent hears nothing while it takes a file in."""
 SCAN_EVERY_S = 0.5
 _MARK_BYTES = 8
 
@@ -31,8 +30,6 @@ def require_shareable(files: Sequence[SharedFile]) -> None:
     """Raise InputError unless an outbox would take each of them."""
     for file in files:
         require_visible_name(file.name)
-        if file.size > LARGEST_BYTES:
-            raise InputError(f"{file.path} is over the {LARGEST_BYTES:,} bytes that an outbox takes. Split it.")
 
 
 def _is_being_written(path: Path) -> bool:
@@ -46,6 +43,16 @@ def _is_being_written(path: Path) -> bool:
     return False
 
 
+def _looks(path: Path) -> tuple[bytes, int] | None:
+    """A mark that changes with the file, and its size; None if it is gone."""
+    try:
+        status = path.lstat()
+    except OSError:
+        return None
+    version = (status.st_size, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else ()
+    return hashlib.blake2b(os.fsencode(f"{path.name}/{version}"), digest_size=_MARK_BYTES).digest(), status.st_size
+
+
 class Outbox:
     def __init__(self, folder: Path, node: int, memory: Memory, complain: Callable[[str], None]) -> None:
         self._folder, self._node, self._memory, self._complain = folder, node, memory, complain
@@ -55,14 +62,14 @@ class Outbox:
         self._ready: list[tuple[bytes, Path, int]] = []
         self._scanned_at = 0.0
 
-    def take(self, now: float, room_bytes: int) -> list[Parcel]:
-        """At most one file, for which there must be room. Call `stored` once the agent has it."""
+    def take(self, now: float, room_bytes: int) -> Parcel | None:
+        """A file for which there is room. Call `stored` once the agent has all of it."""
         if not self._ready and now >= self._scanned_at + SCAN_EVERY_S:
             self._scanned_at = now
             self._scan()
         while self._ready:
             mark, path, size = self._ready.pop(0)
-            if not os.path.lexists(path):
+            if _looks(path) != (mark, size):
                 continue
             if problem := _problem_with(path, size):  # First, since opening a pipe would never return.
                 self._done.add(mark)
@@ -73,23 +80,19 @@ class Outbox:
                 self._too_large.add(mark)
             elif not _is_being_written(path):
                 self._done.add(mark)
-                return [Parcel(self._node, path.name, size, pieces_of(path))]
-        return []
+                return Parcel(self._node, path.name, size, pieces_of(path))
+        return None
+
+    def has_changed(self, name: str) -> bool:
+        """Since it was taken. One that has been removed was still read whole."""
+        return (looks := _looks(self._folder / name)) is not None and looks[0] not in self._done
 
     def stored(self) -> None:
         self._memory.write("shared", b"".join(sorted(self._done)))
 
     def _scan(self) -> None:
         """A file is ready once it looks the same in two scans."""
-        found = {}
-        for path in sorted(self._folder.glob("[!.]*")):
-            try:
-                status = path.lstat()
-            except OSError:
-                continue
-            version = (status.st_size, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else ()
-            looks = os.fsencode(f"{path.name}/{version}")
-            found[hashlib.blake2b(looks, digest_size=_MARK_BYTES).digest()] = path, status.st_size
+        found = {looks[0]: (path, looks[1]) for path in sorted(self._folder.glob("[!.]*")) if (looks := _looks(path))}
         self._ready = [(mark, *file) for mark, file in found.items() if mark in self._seen and mark not in self._done]
         self._seen = set(found)
         self._done &= self._seen
@@ -100,8 +103,8 @@ def _problem_with(path: Path, size: int) -> str | None:
     # Following a link could send the keys to the whole swarm.
     if path.is_symlink() or not path.is_file():
         return "it is a folder, a link or a pipe. Put plain files there."
-    if size > LARGEST_BYTES:
-        return f"it has over {LARGEST_BYTES:,} bytes. Split it."
+    if size > MAX_FILE_BYTES:
+        return f"it has over {MAX_FILE_BYTES:,} bytes. Split it."
     if not os.access(path, os.R_OK):
         return "this program may not read it. Change its permissions."
     try:

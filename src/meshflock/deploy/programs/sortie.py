@@ -118,7 +118,7 @@ class Sortie:
             if out.records:
                 self._store(b"".join(_RECORD.pack(len(data)) + data for _, data in out.records))
             if self._depot:
-                self._depot.keep(now, files, out.delivered)
+                self._depot.keep(files, out)
         except DISK_ERRORS as error:
             if not self._depot:
                 raise
@@ -134,7 +134,7 @@ class Sortie:
         batch, records = _batch_of(bundle), list(_unpack(self._records or b""))
         if with_disk and self._role == "uav":
             try:
-                depot = Depot(bundle.folder, self._folder, bundle.node, self._memory, self._complain)
+                depot = Depot(bundle, self._folder, self._memory, self._complain)
                 agent, self._depot = new_agent(bundle.scenario, batch, depot.blocks, phase, records), depot
             except DISK_ERRORS as error:
                 self._complain(f"its disk failed, so it takes no files for now ({error}).")

@@ -153,6 +153,8 @@ class StationNode(Node):
         else:
             self.marshal.command(now, verb, node)
         text = f"The operator orders: {' '.join((verb, *arguments))}."
+        if verb == "revoke" and node is not None and self._machines[node].airborne:
+            text += " It was in the air, and now obeys no order: its pilot must bring it down."
         self._record([Event("marshal", self._bundle.node, {"text": text})])
         if verb in ("return", "land"):
             self._record([Event("recall", self._bundle.node, {})])
