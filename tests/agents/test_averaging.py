@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from meshflock.agents.agent import Inputs, Outputs
-from meshflock.agents.averaging import Averaging
-from meshflock.agents.learning_frames import CHUNK_HEAD, RelayStatus, Report, decode_waypoints, encode_waypoints
-from meshflock.agents.relay_site import RelaySite
+from meshflock.agents.learning.averaging import Averaging
+from meshflock.agents.learning.frames import CHUNK_HEAD, RelayStatus, Report, decode_waypoints, encode_waypoints
+from meshflock.agents.learning.site import RelaySite
 from meshflock.radio.frames import Kind, MalformedFrameError, wrap
 from meshflock.radio.traffic import Heard
 from meshflock.relay.mixing import mixing_weights

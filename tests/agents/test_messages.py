@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from meshflock.agents import agreement
-from meshflock.agents.attachments import Gathering, coded_row, encode_piece, pieces_needed
 from meshflock.agents.messages import MOST_MISSING, SERIALS, Order, Status, Terms, Times, pack_frames, unpack_frames
+from meshflock.agents.orders import agreement
+from meshflock.agents.orders.attachments import Gathering, coded_row, encode_piece, pieces_needed
 from meshflock.healing.problem import Problem
 from meshflock.radio.frames import Kind, MalformedFrameError, wrap
 from meshflock.radio.timing import ground_slots_taken

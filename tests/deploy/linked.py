@@ -7,8 +7,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.deputies import LINKED
 from meshflock.agents.messages import MESH_HEAD, Order, Terms, Times, pack_frames
+from meshflock.agents.swarm.deputies import LINKED
 from meshflock.deploy.memory import Memory
 from meshflock.deploy.security.keys import issue
 from meshflock.deploy.udp.link import Link

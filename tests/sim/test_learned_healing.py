@@ -7,10 +7,10 @@ import pytest
 
 pytest.importorskip("torch")
 
-from meshflock.agents import standing
-from meshflock.agents.attachments import Gathering, coded_row, order_number
-from meshflock.agents.legs import derive_leg
 from meshflock.agents.messages import Order, Status, decode_rows, encode_rows
+from meshflock.agents.orders.attachments import Gathering, coded_row, order_number
+from meshflock.agents.orders.legs import derive_leg
+from meshflock.agents.swarm import standing
 from meshflock.healing.addiff.planner import AdDiffGT
 from meshflock.radio.frames import Kind
 from meshflock.radio.traffic import Channel

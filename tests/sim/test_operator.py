@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from meshflock.agents.operator import Command, Wishes
+from meshflock.agents.station.operator import Command, Wishes
 from meshflock.core.errors import InputError
 from meshflock.sim.embedded import Hosts
 from meshflock.sim.mission import Result

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.schedules import derive_schedules
+from meshflock.agents.orders.schedules import derive_schedules
 from meshflock.dissemination.gnn import SHIPPED
 from meshflock.healing.planners import weights_of
 from meshflock.scenario.scenario import Scenario

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from meshflock.agents.agent import Outputs
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.operator import Command
 from meshflock.agents.parcel import Parcel
-from meshflock.agents.station import Station
+from meshflock.agents.station.operator import Command
+from meshflock.agents.station.station import Station
 from meshflock.core.errors import InputError
 from meshflock.scenario.events import require_safe_name
 from meshflock.scenario.scenario import Scenario

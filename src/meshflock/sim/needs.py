@@ -22,7 +22,7 @@ def require_needs(scenario: Scenario) -> None:
 
         maker_named(spreading.method, spreading.weights)
     if healing.weights or healing.method != Heal().method:
-        from meshflock.agents.legs import learned_planner
+        from meshflock.agents.orders.legs import learned_planner
 
         if planner := learned_planner(healing.method, healing.weights):
             planner.require_adaptation()

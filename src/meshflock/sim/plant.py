@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.relay_site import RelaySite
+from meshflock.agents.learning.site import RelaySite
 from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.radio.channel import ChannelModel
 from meshflock.scenario.journey import Journey

@@ -4,7 +4,7 @@ import numpy as np
 
 from meshflock.agents.agent import Event
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.relay_site import RelaySite
+from meshflock.agents.learning.site import RelaySite
 from meshflock.core.arrays import Bools, Floats
 from meshflock.core.graph import clusters
 from meshflock.radio.air import Air

@@ -6,12 +6,12 @@ from typing import Any
 
 from meshflock.agents.agent import Agent, Inputs, Outputs
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.device import Devices
+from meshflock.agents.learning.device import Devices
+from meshflock.agents.learning.relay import RelayUav, recorded_waypoints
+from meshflock.agents.learning.site import RelaySite
 from meshflock.agents.parcel import Parcel, Portion
-from meshflock.agents.relay import RelayUav, recorded_waypoints
-from meshflock.agents.relay_site import RelaySite
-from meshflock.agents.station import Station
-from meshflock.agents.uav import Uavs
+from meshflock.agents.station.station import Station
+from meshflock.agents.swarm.uav import Uavs
 from meshflock.core.arrays import Floats
 from meshflock.dissemination.blocks import BlockStore
 from meshflock.radio.traffic import Heard

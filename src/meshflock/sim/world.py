@@ -8,7 +8,7 @@ import numpy as np
 
 from meshflock.agents.agent import Outputs
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.relay_site import RelaySite
+from meshflock.agents.learning.site import RelaySite
 from meshflock.radio.air import Air
 from meshflock.radio.channel import ChannelModel
 from meshflock.radio.ground_channel import GroundChannel

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from meshflock.agents.deputies import LINKED
 from meshflock.agents.messages import MESH_HEAD, Times
 from meshflock.agents.snapshot import to_centimetres
+from meshflock.agents.swarm.deputies import LINKED
 from meshflock.deploy.field.guard import Guard
 from meshflock.deploy.field.kinematic import Kinematic
 from meshflock.deploy.field.marshal import Marshal

@@ -7,7 +7,7 @@ from meshflock_msgs.srv import Destroy, GoTo, Share
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from meshflock.agents.operator import Command
+from meshflock.agents.station.operator import Command
 from meshflock.core.errors import InputError, MeshflockError, require_among
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.host import Host

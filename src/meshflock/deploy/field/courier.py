@@ -2,10 +2,10 @@
 
 import math
 
-from meshflock.agents.deputies import read_plea
-from meshflock.agents.hearing import UNREACHED
 from meshflock.agents.messages import MESH_HEAD, pack_frames
-from meshflock.agents.sharing import mesh_body_bytes
+from meshflock.agents.swarm.deputies import read_plea
+from meshflock.agents.swarm.hearing import UNREACHED
+from meshflock.agents.swarm.sharing import mesh_body_bytes
 from meshflock.radio.frames import Kind, wrap
 
 _WARD_S = 5.0

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from meshflock.agents.agent import Event, Outputs
 from meshflock.agents.parcel import Parcel, Portion
-from meshflock.agents.sharing import file_bytes_a_packet
+from meshflock.agents.swarm.sharing import file_bytes_a_packet
 from meshflock.core.arrays import Ints
 from meshflock.core.errors import BackendError
 from meshflock.deploy.memory import Memory

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from meshflock.agents.agent import Event, Outputs
+from meshflock.agents.learning.site import RelaySite
 from meshflock.agents.messages import split_mesh_body
-from meshflock.agents.relay_site import RelaySite
 from meshflock.agents.snapshot import to_metres
 from meshflock.core.arrays import Floats, Singles
 from meshflock.deploy.field.airframe import Airframe

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from meshflock.agents.legs import learned_planner
+from meshflock.agents.orders.legs import learned_planner
 from meshflock.core.errors import InputError
 from meshflock.core.extras import require_extra
 from meshflock.core.folders import locked

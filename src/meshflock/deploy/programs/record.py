@@ -11,7 +11,7 @@ import numpy as np
 
 from meshflock.agents.agent import Event
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.relay_site import RelaySite
+from meshflock.agents.learning.site import RelaySite
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import InputError
 from meshflock.core.folders import claimed

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from meshflock.agents.agent import Event, Outputs
-from meshflock.agents.operator import Command
-from meshflock.agents.station import Station
+from meshflock.agents.station.operator import Command
+from meshflock.agents.station.station import Station
 from meshflock.core.errors import InputError, did_you_mean
 from meshflock.core.wording import counted
 from meshflock.deploy.field.marshal import VERBS, Marshal

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.deputies import read_plea
 from meshflock.agents.messages import MESH_HEAD, Times, pack_frames, unpack_frames
+from meshflock.agents.swarm.deputies import read_plea
 from meshflock.core.recent import Recent
 from meshflock.deploy.security.datagrams import STAMP_BYTES, TAG_BYTES, RefusedError, decode_stamp, encode_stamp
 from meshflock.deploy.security.freshness import LinkTime, Taken

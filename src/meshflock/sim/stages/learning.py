@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from meshflock.agents.agent import Event
-from meshflock.agents.relay_site import RelaySite
+from meshflock.agents.learning.site import RelaySite
 from meshflock.core.arrays import Ints
 from meshflock.core.wording import counted, listed
 from meshflock.relay.site import groups, named

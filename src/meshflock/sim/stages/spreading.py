@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshflock.agents.agent import Event
-from meshflock.agents.sharing import file_bytes_a_packet
+from meshflock.agents.swarm.sharing import file_bytes_a_packet
 from meshflock.core.arrays import Floats, Ints
 from meshflock.core.wording import counted, listed
 from meshflock.dissemination.files import packet_count

@@ -11,8 +11,8 @@ from functools import partial
 import numpy as np
 
 from meshflock.agents.agent import Inputs, Job, Outputs
-from meshflock.agents.learning_frames import CHUNK_HEAD, REPORT_COPIES, Report
-from meshflock.agents.relay_site import RelaySite
+from meshflock.agents.learning.frames import CHUNK_HEAD, REPORT_COPIES, Report
+from meshflock.agents.learning.site import RelaySite
 from meshflock.agents.snapshot import to_bits
 from meshflock.core.arrays import Bools, Floats, Ints, Singles
 from meshflock.radio.frames import Kind, MalformedFrameError, unwrap, wrap

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from meshflock.agents.agent import JOB_S, Event, Job, Outputs, Record
-from meshflock.agents.attachments import pieces_needed
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.directives import Directive, recover
-from meshflock.agents.legs import Leg, adapted_weights, derive_leg, learned_planner, needs_flight, schedules_of
 from meshflock.agents.messages import MANUAL, NOT_YET, SURVEY, Order, Status, Terms, Times
-from meshflock.agents.operator import Wishes
-from meshflock.agents.roster import Roster
+from meshflock.agents.orders.attachments import pieces_needed
+from meshflock.agents.orders.directives import Directive, recover
+from meshflock.agents.orders.legs import Leg, adapted_weights, derive_leg, learned_planner, needs_flight, schedules_of
 from meshflock.agents.snapshot import Corridors, Snapshot, to_bits, to_centimetres, to_mask
+from meshflock.agents.station.operator import Wishes
+from meshflock.agents.station.roster import Roster
 from meshflock.core.arrays import Bools
 from meshflock.core.graph import links
 from meshflock.healing.rollcall import RollCall

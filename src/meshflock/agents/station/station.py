@@ -6,16 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from meshflock.agents.agent import Event, Inputs, Outputs
-from meshflock.agents.attachments import PIECE_SLOTS, encode_piece
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.commander import Commander
-from meshflock.agents.deputies import SILENT_CYCLES, STALE_BEACONS
-from meshflock.agents.desk import Desk
-from meshflock.agents.learning_frames import RelayStatus, encode_waypoints
+from meshflock.agents.learning.frames import RelayStatus, encode_waypoints
+from meshflock.agents.learning.site import RelaySite
 from meshflock.agents.messages import MANUAL, SURVEY, Status, Terms, encode_rows, split_position
-from meshflock.agents.operator import Command, Wishes
-from meshflock.agents.pilot import Crew, Pilot
-from meshflock.agents.relay_site import RelaySite
+from meshflock.agents.orders.attachments import PIECE_SLOTS, encode_piece
+from meshflock.agents.station.commander import Commander
+from meshflock.agents.station.desk import Desk
+from meshflock.agents.station.operator import Command, Wishes
+from meshflock.agents.station.pilot import Crew, Pilot
+from meshflock.agents.swarm.deputies import SILENT_CYCLES, STALE_BEACONS
 from meshflock.healing.rollcall import RollCall
 from meshflock.radio.frames import Kind, MalformedFrameError, each_frame, wrap
 from meshflock.radio.timing import ground_slots_taken, next_multiple

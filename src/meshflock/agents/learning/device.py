@@ -3,8 +3,8 @@
 import math
 
 from meshflock.agents.agent import Event, Inputs, Outputs
-from meshflock.agents.averaging import Averaging
-from meshflock.agents.relay_site import RelaySite
+from meshflock.agents.learning.averaging import Averaging
+from meshflock.agents.learning.site import RelaySite
 
 _SHOWINGS = 25
 """How often in a mission devices show their models for scoring."""

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from meshflock.agents import agreement
 from meshflock.agents.briefing import Briefing
 from meshflock.agents.messages import MANUAL, NOT_YET, SURVEY, Terms, Times
-from meshflock.agents.schedules import Schedules, derive_schedules
+from meshflock.agents.orders import agreement
+from meshflock.agents.orders.schedules import Schedules, derive_schedules
 from meshflock.agents.snapshot import RESOLUTION_M, Corridors, Snapshot, to_centimetres, to_mask, to_metres
 from meshflock.core.arrays import Bools, Floats
 from meshflock.core.graph import cluster_count, is_two_connected

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.legs import Leg, derive_leg
 from meshflock.agents.messages import NOT_YET, Order, Times
+from meshflock.agents.orders.legs import Leg, derive_leg
 from meshflock.agents.snapshot import Snapshot
 from meshflock.radio.frames import Kind, unwrap, wrap
 

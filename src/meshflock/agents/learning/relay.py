@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from meshflock.agents.agent import Inputs, Outputs, Record
-from meshflock.agents.averaging import Averaging
 from meshflock.agents.descent import Descent
-from meshflock.agents.learning_frames import RelayStatus, Waypoint, decode_waypoints, encode_waypoints
+from meshflock.agents.learning.averaging import Averaging
+from meshflock.agents.learning.frames import RelayStatus, Waypoint, decode_waypoints, encode_waypoints
+from meshflock.agents.learning.site import RelaySite
 from meshflock.agents.messages import decode_rows
-from meshflock.agents.relay_site import RelaySite
 from meshflock.agents.snapshot import to_metres
 from meshflock.core.motion import lengths
 from meshflock.radio.frames import Kind, MalformedFrameError, unwrap, wrap

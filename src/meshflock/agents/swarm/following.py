@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from meshflock.agents.agent import Job, Outputs, Record
-from meshflock.agents.attachments import Gathering, coded_row, order_number
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.directives import recover
+from meshflock.agents.orders.attachments import Gathering, coded_row, order_number
+from meshflock.agents.orders.directives import recover
 from meshflock.agents.snapshot import to_centimetres, to_metres
-from meshflock.agents.standing import Standing
+from meshflock.agents.swarm.standing import Standing
 from meshflock.core.arrays import Bools, Floats, Ints
 
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from meshflock.agents.agent import Event, Outputs
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.contention import PREFACE, Contention
 from meshflock.agents.messages import MESH_HEAD
+from meshflock.agents.orders.schedules import Schedules, derive_schedules
 from meshflock.agents.parcel import Parcel, Portion
-from meshflock.agents.schedules import Schedules, derive_schedules
+from meshflock.agents.swarm.contention import PREFACE, Contention
 from meshflock.core.arrays import Bools, Floats
 from meshflock.dissemination.blocks import BlockStore
 from meshflock.dissemination.files import INDEX_BITS

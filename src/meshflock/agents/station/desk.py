@@ -4,12 +4,12 @@ import numpy as np
 
 from meshflock.agents.agent import Event, Outputs
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.commander import NOTICE_CYCLES, Commander
-from meshflock.agents.legs import places_and_obstacles, rules_broken
 from meshflock.agents.messages import MANUAL, Landing
-from meshflock.agents.operator import Command, Wishes
-from meshflock.agents.pilot import Pilot
+from meshflock.agents.orders.legs import places_and_obstacles, rules_broken
 from meshflock.agents.snapshot import to_bits
+from meshflock.agents.station.commander import NOTICE_CYCLES, Commander
+from meshflock.agents.station.operator import Command, Wishes
+from meshflock.agents.station.pilot import Pilot
 from meshflock.core.arrays import Bools
 from meshflock.core.errors import InputError
 from meshflock.safety.checker import Breach

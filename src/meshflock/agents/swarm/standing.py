@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from meshflock.agents.attachments import MOST_BYTES
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.directives import Directive
-from meshflock.agents.legs import derive_leg, schedules_of
 from meshflock.agents.messages import MANUAL, NOT_YET, SURVEY, Order, Times
-from meshflock.agents.schedules import Schedules
+from meshflock.agents.orders.attachments import MOST_BYTES
+from meshflock.agents.orders.directives import Directive
+from meshflock.agents.orders.legs import derive_leg, schedules_of
+from meshflock.agents.orders.schedules import Schedules
 from meshflock.agents.snapshot import Snapshot
 
 

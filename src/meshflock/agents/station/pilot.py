@@ -11,13 +11,13 @@ import numpy as np
 
 from meshflock.agents.agent import Event, Job, Outputs
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.learning_frames import RelayStatus, Waypoint
-from meshflock.agents.legs import needs_flight
-from meshflock.agents.relay import recorded_waypoints, waypoint_record
-from meshflock.agents.relay_airspace import joined
-from meshflock.agents.relay_site import RelaySite
+from meshflock.agents.learning.airspace import joined
+from meshflock.agents.learning.frames import RelayStatus, Waypoint
+from meshflock.agents.learning.relay import recorded_waypoints, waypoint_record
+from meshflock.agents.learning.site import RelaySite
+from meshflock.agents.orders.legs import needs_flight
 from meshflock.agents.snapshot import Corridors, Snapshot, to_bits, to_centimetres
-from meshflock.agents.steering import Steering
+from meshflock.agents.station.steering import Steering
 from meshflock.core.arrays import Bools, Floats
 from meshflock.core.motion import lengths
 from meshflock.relay.trial import fly

@@ -7,10 +7,8 @@ import numpy as np
 
 from meshflock.agents.agent import Event, Inputs, Outputs
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.deputies import LINKED, STALE_BEACONS, Deputies
 from meshflock.agents.descent import Descent
-from meshflock.agents.following import Following
-from meshflock.agents.hearing import Hearing
+from meshflock.agents.learning.site import RelaySite
 from meshflock.agents.messages import (
     MESH_HEAD,
     MOST_MISSING,
@@ -22,11 +20,13 @@ from meshflock.agents.messages import (
     split_mesh_body,
     unpack_frames,
 )
-from meshflock.agents.relay_site import RelaySite
-from meshflock.agents.sharing import Sharing, mesh_body_bytes
 from meshflock.agents.snapshot import to_centimetres
-from meshflock.agents.spares import Spares
-from meshflock.agents.standing import Standing
+from meshflock.agents.swarm.deputies import LINKED, STALE_BEACONS, Deputies
+from meshflock.agents.swarm.following import Following
+from meshflock.agents.swarm.hearing import Hearing
+from meshflock.agents.swarm.sharing import Sharing, mesh_body_bytes
+from meshflock.agents.swarm.spares import Spares
+from meshflock.agents.swarm.standing import Standing
 from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.dissemination.blocks import BlockStore
 from meshflock.dissemination.spreader import Told

@@ -9,8 +9,8 @@ import numpy as np
 
 from meshflock.agents.agent import JOB_S
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.learning_frames import CHUNK_HEAD, MOST_CHUNKS, REPORT_COPIES, Waypoint, report_bytes
-from meshflock.agents.relay_airspace import RelayAirspace
+from meshflock.agents.learning.airspace import RelayAirspace
+from meshflock.agents.learning.frames import CHUNK_HEAD, MOST_CHUNKS, REPORT_COPIES, Waypoint, report_bytes
 from meshflock.agents.snapshot import to_centimetres
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import InputError

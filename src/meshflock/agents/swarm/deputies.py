@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.hearing import UNREACHED
 from meshflock.agents.messages import pack_frames, unpack_frames
+from meshflock.agents.swarm.hearing import UNREACHED
 from meshflock.core.arrays import Bools, Ints
 from meshflock.radio.frames import MalformedFrameError, unwrap
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from meshflock.agents.learning_frames import RelayStatus, Waypoint
-from meshflock.agents.relay_airspace import RelayAirspace, first_place, joined
-from meshflock.agents.relay_site import RelaySite
+from meshflock.agents.learning.airspace import RelayAirspace, first_place, joined
+from meshflock.agents.learning.frames import RelayStatus, Waypoint
+from meshflock.agents.learning.site import RelaySite
 from meshflock.agents.snapshot import RESOLUTION_M, Corridors, to_centimetres, to_metres
 from meshflock.core.arrays import Floats
 from meshflock.core.motion import lengths, towards

@@ -6,11 +6,11 @@ import numpy as np
 
 from meshflock.agents.agent import Event, Inputs, Outputs
 from meshflock.agents.briefing import Briefing
-from meshflock.agents.learning_frames import Waypoint, decode_waypoints
-from meshflock.agents.relay import RelayUav, recorded_waypoints, waypoint_record
-from meshflock.agents.relay_site import RelaySite
+from meshflock.agents.learning.frames import Waypoint, decode_waypoints
+from meshflock.agents.learning.relay import RelayUav, recorded_waypoints, waypoint_record
+from meshflock.agents.learning.site import RelaySite
 from meshflock.agents.snapshot import to_metres
-from meshflock.agents.standing import Standing
+from meshflock.agents.swarm.standing import Standing
 from meshflock.core.arrays import Bools, Floats, Ints
 from meshflock.core.motion import lengths
 

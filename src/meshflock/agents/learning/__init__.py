@@ -1,0 +1,1 @@
+"""The relays and the ground devices. `relay.RelayUav` and `device.Devices` are the agents."""

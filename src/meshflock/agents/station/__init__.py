@@ -1,0 +1,1 @@
+"""The ground station. `station.Station` is the agent."""

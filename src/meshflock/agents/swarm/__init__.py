@@ -1,0 +1,1 @@
+"""The swarm's UAVs. `uav.Uavs` is the agent."""
