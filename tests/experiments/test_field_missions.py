@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from meshflock.deploy.field.helm import Helm
-from meshflock.experiments.field_missions import fly_field_mission
+from meshflock.experiments.field.missions import fly_field_mission
 
 
 @pytest.mark.parametrize("seed", [*range(9), 13])  # In 13, UAVs are pinned while they restart.
@@ -16,7 +16,7 @@ def test_the_deployed_nodes_stay_safe_and_meet_their_goals(seed):
 
 
 def test_a_seed_replays_exactly_in_another_process():
-    code = "from meshflock.experiments.field_missions import *; print(repr(fly_field_mission(4)))"
+    code = "from meshflock.experiments.field.missions import *; print(repr(fly_field_mission(4)))"
     other = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": "1"}, text=True)
     assert other.strip() == repr(fly_field_mission(4))
 

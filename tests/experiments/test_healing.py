@@ -5,8 +5,8 @@ import pytest
 
 from meshflock.core import plugins
 from meshflock.core.errors import InputError
-from meshflock.experiments.healing import study
-from meshflock.experiments.healing_trials import Design
+from meshflock.experiments.healing.study import study
+from meshflock.experiments.healing.trials import Design
 from meshflock.healing import direct
 
 CHOICES = {"sizes": [200], "names": ["direct", "sidr"], "damages": ["scattered"], "percents": [25, 50]}

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from meshflock.experiments.relay_rounds import reach
-from meshflock.experiments.relay_speed import torch_loop
+from meshflock.experiments.relay.rounds import reach
+from meshflock.experiments.relay.speed import torch_loop
 from meshflock.relay.data import dealt, digits
 from meshflock.relay.trial import Method, Trial
 from relay.layouts import blob_task, clusters

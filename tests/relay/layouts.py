@@ -4,7 +4,7 @@ import gzip
 
 import numpy as np
 
-from meshflock.experiments.relay_layouts import like_the_paper
+from meshflock.experiments.relay.layouts import like_the_paper
 from meshflock.radio.learning_links import LearningLinks
 from meshflock.relay.network import DenseTask
 from meshflock.relay.site import Site

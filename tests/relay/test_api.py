@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from meshflock.core.errors import InputError
 from meshflock.core.tensors import read_tensors
-from meshflock.experiments.relay_layouts import town, villages
+from meshflock.experiments.relay.layouts import town, villages
 from meshflock.relay.api import relay
 from meshflock.relay.data import dealt, digits
 from meshflock.relay.mixing import mixing_weights

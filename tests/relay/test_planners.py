@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 from meshflock.core import plugins
-from meshflock.experiments.relay_layouts import like_the_paper, town
+from meshflock.experiments.relay.layouts import like_the_paper, town
 from meshflock.relay import paper
 from meshflock.relay.detours import Detours
 from meshflock.relay.forecast import Forecast

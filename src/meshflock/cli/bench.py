@@ -52,7 +52,7 @@ def inference(
 ) -> None:
     """Count the missions in which the station works out exactly who is gone."""
     from meshflock.cli.studies import run_study
-    from meshflock.experiments.inference import study_inference
+    from meshflock.experiments.healing.inference import study_inference
 
     run_study("inference", partial(study_inference, missions, uavs, loss, seed), out, overwrite, as_json)
 

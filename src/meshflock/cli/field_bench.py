@@ -21,7 +21,7 @@ def faults(
 ) -> None:
     """Fly the deployed programs through loss, delay, skew, restarts and strikes, in virtual time."""
     from meshflock.cli.studies import run_study
-    from meshflock.experiments.field_faults import FAILED, study_faults
+    from meshflock.experiments.field.faults import FAILED, study_faults
 
     if missions == 1:
         logging.basicConfig(format="%(message)s")
@@ -41,6 +41,6 @@ def onboard(
 ) -> None:
     """Measure the memory and the processor time of one UAV's program in a large swarm."""
     from meshflock.cli.studies import run_study
-    from meshflock.experiments.onboard import study_onboard
+    from meshflock.experiments.field.onboard import study_onboard
 
     run_study("onboard", partial(study_onboard, uavs, seconds, seed), out, overwrite, as_json)

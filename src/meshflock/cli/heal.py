@@ -144,8 +144,8 @@ def bench_healing(
 ) -> None:
     """Compare the healing planners and baselines on the same split swarms."""
     from meshflock.cli.studies import run_study
-    from meshflock.experiments.healing import study
-    from meshflock.experiments.healing_trials import Design
+    from meshflock.experiments.healing.study import study
+    from meshflock.experiments.healing.trials import Design
 
     design = Design.checked(
         sizes=split_numbers("--sizes", sizes),

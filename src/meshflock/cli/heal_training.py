@@ -54,8 +54,8 @@ def bench_adaptation(
 
     meta_adapted.require_adaptation()
     from meshflock.cli.studies import run_study
-    from meshflock.experiments.adaptation import study
-    from meshflock.experiments.healing_trials import Design
+    from meshflock.experiments.healing.adaptation import study
+    from meshflock.experiments.healing.trials import Design
 
     design = Design.checked([uavs], ["addiff-gt"], ["scattered", "crater"], [25, 50, 75], cases, cases, seed)
     run_study("adaptation", lambda progress: study(design, progress), out, overwrite, as_json)

@@ -116,8 +116,8 @@ def bench_relay(
 ) -> None:
     """Redraw the relay paper's figures, and compare our tour and learner with its method."""
     from meshflock.cli.studies import run_study
-    from meshflock.experiments.relay_bench import relay_study
-    from meshflock.experiments.relay_cases import Cases
+    from meshflock.experiments.relay.cases import Cases
+    from meshflock.experiments.relay.study import relay_study
 
     cases = Cases.of(
         data, devices, [split_numbers("--wall", text) for text in walls or ()], field, seeds, layouts, rounds, crowd

@@ -22,8 +22,8 @@ from meshflock.deploy.px4.sitl import address_of, built_in_physics, find_build
 from meshflock.deploy.transit import free_columns, rules_of
 from meshflock.radio.channel import ChannelModel
 from meshflock.scenario.geodesy import Frame
-from meshflock.scenario.px4_settings import MAX_AUTOPILOTS, Address, Px4
 from meshflock.scenario.scenario import Scenario
+from meshflock.scenario.sections.px4 import MAX_AUTOPILOTS, Address, Px4
 from meshflock.sim.plant import Craft
 
 # Positions change no more often than this.

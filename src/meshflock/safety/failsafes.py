@@ -8,7 +8,7 @@ import shapely
 
 from meshflock.safety.checker import Rules
 from meshflock.safety.geometry import Vector
-from meshflock.scenario.failsafe_settings import Action, Failsafes
+from meshflock.scenario.sections.failsafes import Action, Failsafes
 
 
 class Problem(IntFlag):

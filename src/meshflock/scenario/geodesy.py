@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meshflock.core.arrays import Floats
-from meshflock.scenario.px4_settings import Origin
+from meshflock.scenario.sections.px4 import Origin
 
 _PX4_HOME = 47.397742, 8.545594, 489.4
 EARTH_RADIUS_M = 6_371_000.0

@@ -10,7 +10,6 @@ import numpy as np
 from meshflock.core import plugins
 from meshflock.core.errors import InputError
 from meshflock.scenario import airspace, events, generate
-from meshflock.scenario.disseminate_settings import File
 from meshflock.scenario.document import Document
 from meshflock.scenario.fields import Section
 from meshflock.scenario.fleet import Fleet
@@ -23,8 +22,9 @@ from meshflock.scenario.limits import MAX_DEVICES
 from meshflock.scenario.overrides import overridden
 from meshflock.scenario.radio_defaults import FREE_SPACE
 from meshflock.scenario.readers import has_known_suffix, read_any
-from meshflock.scenario.relay_settings import Relay
 from meshflock.scenario.scenario import Scenario, Zones
+from meshflock.scenario.sections.disseminate import File
+from meshflock.scenario.sections.relay import Relay
 from meshflock.scenario.settings import Settings
 from meshflock.scenario.sources import DEVICES, FORMATION, Sources
 from meshflock.scenario.validation import validate_as

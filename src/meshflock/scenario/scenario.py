@@ -8,7 +8,7 @@ from meshflock.core.arrays import Floats
 from meshflock.scenario.fleet import Fleet
 from meshflock.scenario.formation import Formation
 from meshflock.scenario.journey import Journey
-from meshflock.scenario.px4_settings import Origin
+from meshflock.scenario.sections.px4 import Origin
 from meshflock.scenario.settings import FaultKind, Settings
 
 Polygon = tuple[tuple[float, float], ...]

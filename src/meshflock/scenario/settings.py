@@ -5,8 +5,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag
 
-from meshflock.scenario.disseminate_settings import Disseminate
-from meshflock.scenario.failsafe_settings import Failsafes
 from meshflock.scenario.fields import (
     BitRate,
     Coordinate,
@@ -27,10 +25,12 @@ from meshflock.scenario.fields import (
 from meshflock.scenario.formation import DEFAULT_RANGE_M
 from meshflock.scenario.forms import Grid, Listed, OrFile, Scattered, form_of_formation
 from meshflock.scenario.limits import MAX_CORNERS, MAX_EVENT_S, MAX_TIME_LIMIT_S, MAX_UAVS, MAX_WAYPOINTS, MAX_ZONES
-from meshflock.scenario.link_settings import Link
-from meshflock.scenario.px4_settings import Origin, Px4
 from meshflock.scenario.radio_defaults import FREE_SPACE
-from meshflock.scenario.relay_settings import Relay
+from meshflock.scenario.sections.disseminate import Disseminate
+from meshflock.scenario.sections.failsafes import Failsafes
+from meshflock.scenario.sections.link import Link
+from meshflock.scenario.sections.px4 import Origin, Px4
+from meshflock.scenario.sections.relay import Relay
 
 Corners = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Field(max_length=MAX_CORNERS)]
 

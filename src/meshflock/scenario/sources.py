@@ -15,9 +15,9 @@ from meshflock.scenario.geodesy import Frame
 from meshflock.scenario.keys import Keys, SettingError, blame
 from meshflock.scenario.limits import MAX_CORNERS, MAX_WAYPOINTS, MAX_ZONES
 from meshflock.scenario.placing import Placer
-from meshflock.scenario.px4_settings import Origin
 from meshflock.scenario.readers import read_file
 from meshflock.scenario.scenario import Polygon, Zones
+from meshflock.scenario.sections.px4 import Origin
 from meshflock.scenario.settings import Route, Settings
 
 FORMATION: Keys = "swarm", "formation"

@@ -6,9 +6,9 @@ from pathlib import Path
 from meshflock.core.errors import InputError
 from meshflock.core.extras import require_training
 from meshflock.scenario.disk import readable_size
-from meshflock.scenario.disseminate_settings import Disseminate
 from meshflock.scenario.limits import MAX_TEXT_BYTES
 from meshflock.scenario.scenario import Scenario
+from meshflock.scenario.sections.disseminate import Disseminate
 from meshflock.scenario.settings import Heal
 
 

@@ -4,7 +4,7 @@ import sys
 _SCRIPT = """
 import gc, numba
 from meshflock.deploy.rehearsal.warm_up import warm_up
-from meshflock.experiments.field_missions import fly_field_mission
+from meshflock.experiments.field.missions import fly_field_mission
 from meshflock.scenario.settings import Settings
 
 def loaded():

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from deploy.linked import GROUND, LEARNING, MESH, free_ports
 from meshflock.core.errors import InputError
 from meshflock.deploy.udp.sockets import MOST_A_READ, Sockets
-from meshflock.scenario.link_settings import Link
+from meshflock.scenario.sections.link import Link
 
 
 def read(sockets, count):
@@ -77,7 +77,7 @@ _TWO_INTERFACES = """
 import select
 from meshflock.deploy.udp.sockets import Sockets
 from meshflock.radio.traffic import Channel
-from meshflock.scenario.link_settings import Link
+from meshflock.scenario.sections.link import Link
 
 with Sockets(Link(), [Channel.MESH]) as local, Sockets(Link(interface="radio"), [Channel.MESH]) as aired:
     for sockets, word in (local, b"local"), (aired, b"aired"):

@@ -20,7 +20,7 @@ from deploy.test_onboard import SAFE
 from meshflock.deploy.programs.control import ask
 from meshflock.deploy.programs.deployment import deploy
 from meshflock.deploy.udp.sockets import Sockets
-from meshflock.scenario.link_settings import Link
+from meshflock.scenario.sections.link import Link
 
 
 def deployed(folder, first_instance, starts):

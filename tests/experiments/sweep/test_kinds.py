@@ -4,7 +4,7 @@ import pytest
 
 from experiments.sweep.sweeping import line_of, written
 from meshflock.dissemination.api import disseminate
-from meshflock.experiments.healing_trials import Design, outcome_of
+from meshflock.experiments.healing.trials import Design, outcome_of
 from meshflock.experiments.sweep.kinds.kind import kind_named
 from meshflock.experiments.sweep.load import load_sweep
 from meshflock.relay.api import relay

@@ -22,8 +22,8 @@ from meshflock.relay.task import Task
 from meshflock.relay.tasks import find_task
 from meshflock.relay.trial import fly
 from meshflock.scenario.formation import Formation
-from meshflock.scenario.relay_settings import Relay
 from meshflock.scenario.scenario import Scenario
+from meshflock.scenario.sections.relay import Relay
 
 SHORTEST_ROUND_S = 1.0
 _ROUNDING_M = 0.02

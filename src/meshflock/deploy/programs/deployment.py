@@ -12,8 +12,8 @@ from meshflock.deploy.programs.bundling import write_bundles
 from meshflock.deploy.programs.manifest import OUTBOX
 from meshflock.deploy.programs.outbox import require_shareable
 from meshflock.deploy.px4.tracking import handling
-from meshflock.scenario.link_settings import LOOPBACK
 from meshflock.scenario.scenario import Scenario
+from meshflock.scenario.sections.link import LOOPBACK
 from meshflock.sim.backend import with_handling
 from meshflock.sim.needs import require_needs
 

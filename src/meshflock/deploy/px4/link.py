@@ -10,7 +10,7 @@ import serial
 from pymavlink.dialects.v20 import common as mavlink
 
 from meshflock.core.errors import BackendError
-from meshflock.scenario.px4_settings import Address
+from meshflock.scenario.sections.px4 import Address
 
 OUR_SYSTEM = 254
 _FIRST_LOCAL_PORT = 24540

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from meshflock.safety.checker import Rules
-from meshflock.scenario.px4_settings import Address, Ending, Origin
+from meshflock.scenario.sections.px4 import Address, Ending, Origin
 
 Points = list[tuple[float, float, float]]
 Verb = Literal["begin", "fly", "land", "destroy", "report"]

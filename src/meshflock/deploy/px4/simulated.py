@@ -9,8 +9,8 @@ from meshflock.deploy.plant import addresses, pads
 from meshflock.deploy.px4.parameters import SIMULATED
 from meshflock.deploy.px4.sitl import Instance, built_in_physics, find_build
 from meshflock.scenario.geodesy import Frame
-from meshflock.scenario.px4_settings import Origin
 from meshflock.scenario.scenario import Scenario
+from meshflock.scenario.sections.px4 import Origin
 from meshflock.scenario.settings import Settings
 from meshflock.sim.plant import Craft
 

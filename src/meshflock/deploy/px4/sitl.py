@@ -10,7 +10,7 @@ from pathlib import Path
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import BackendError, InputError
 from meshflock.core.processes import how_it_ended, last_words, start_tied
-from meshflock.scenario.px4_settings import Address
+from meshflock.scenario.sections.px4 import Address
 
 X500_IN_GAZEBO = {"PX4_SYS_AUTOSTART": "4001", "PX4_GZ_STANDALONE": "1"}
 _FIRST_PORT, _FIRST_STATION_PORT = 14580, 18570

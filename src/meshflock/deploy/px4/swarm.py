@@ -18,7 +18,7 @@ from meshflock.deploy.px4.stream import locate, steer, stream
 from meshflock.deploy.px4.vehicle import Vehicle
 from meshflock.scenario.airspace import ON_GROUND_M
 from meshflock.scenario.geodesy import Frame
-from meshflock.scenario.px4_settings import Ending
+from meshflock.scenario.sections.px4 import Ending
 
 _MOST_NAMED = 3
 

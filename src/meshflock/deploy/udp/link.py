@@ -29,7 +29,7 @@ from meshflock.deploy.udp.reception import Reception
 from meshflock.deploy.udp.timekeeper import Timekeeper
 from meshflock.radio.frames import Frame, Kind, MalformedFrameError, unwrap, wrap
 from meshflock.radio.traffic import Channel
-from meshflock.scenario import link_settings
+from meshflock.scenario.sections import link as link_settings
 
 MOST_FRAME_BYTES = 16_000
 _QUEUE_BYTES = {Channel.GROUND: 2**16, Channel.MESH: 2**20, Channel.LEARNING: 2**26}

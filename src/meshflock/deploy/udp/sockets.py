@@ -11,7 +11,7 @@ from ipaddress import IPv4Address
 from meshflock.core.errors import InputError, did_you_mean
 from meshflock.deploy.security.datagrams import MOST_BYTES
 from meshflock.radio.traffic import Channel
-from meshflock.scenario.link_settings import LOOPBACK, Link
+from meshflock.scenario.sections.link import LOOPBACK, Link
 
 MOST_A_READ = 256
 """From each socket, so that a flood leaves time for the rest of the program."""

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from meshflock.core.motion import whole_steps
-from meshflock.experiments.healing_trials import (
+from meshflock.experiments.healing.trials import (
     FEWEST_UAVS,
     drawn_incident,
     load_code,

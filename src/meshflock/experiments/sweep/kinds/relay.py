@@ -8,7 +8,7 @@ from pydantic import Field
 
 from meshflock.core import plugins
 from meshflock.core.motion import lengths
-from meshflock.experiments.relay_layouts import Layout, like_the_paper, villages
+from meshflock.experiments.relay.layouts import Layout, like_the_paper, villages
 from meshflock.experiments.sweep.kinds.kind import LESS, MORE, Kind, Measured, refuse_beside
 from meshflock.relay.api import MOST_STALENESS, relay, require_layout
 from meshflock.relay.trial import Scheme

@@ -7,8 +7,8 @@ import numpy as np
 
 from meshflock.core.arrays import Floats
 from meshflock.core.progress import Progress, silent
-from meshflock.experiments.healing_plots import figure_of
-from meshflock.experiments.healing_trials import Design, Trials, run
+from meshflock.experiments.healing.plots import figure_of
+from meshflock.experiments.healing.trials import Design, Trials, run
 from meshflock.experiments.statistics import Estimate, mean, ratio, win_rates
 from meshflock.experiments.study import Cell, Study, Table
 

@@ -7,11 +7,11 @@ import numpy as np
 from meshflock.core import plugins
 from meshflock.core.errors import require_among
 from meshflock.core.progress import Progress, silent
-from meshflock.experiments.relay_cases import OURS, PAPER, Cases
-from meshflock.experiments.relay_figures import paper_figures
-from meshflock.experiments.relay_layouts import like_the_paper
-from meshflock.experiments.relay_rounds import field_accuracy, rounds_to_target
-from meshflock.experiments.relay_speed import speed
+from meshflock.experiments.relay.cases import OURS, PAPER, Cases
+from meshflock.experiments.relay.figures import paper_figures
+from meshflock.experiments.relay.layouts import like_the_paper
+from meshflock.experiments.relay.rounds import field_accuracy, rounds_to_target
+from meshflock.experiments.relay.speed import speed
 from meshflock.experiments.statistics import mean, ratio
 from meshflock.experiments.study import Study, Table
 from meshflock.relay.mixing import mixing_rate

@@ -10,7 +10,7 @@ from plotly import graph_objects
 from meshflock.core.arrays import Floats
 from meshflock.core.progress import Progress, silent
 from meshflock.core.stopwatch import Stopwatch
-from meshflock.experiments.healing_trials import Design, problem_of
+from meshflock.experiments.healing.trials import Design, problem_of
 from meshflock.experiments.statistics import mean, ratio
 from meshflock.experiments.study import Study, Table
 from meshflock.healing.addiff.adaptation import Descent, Iterate

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from meshflock.core.arrays import Singles
 from meshflock.core.progress import Progress
-from meshflock.experiments.relay_cases import OURS, Cases
-from meshflock.experiments.relay_layouts import like_the_paper, town
+from meshflock.experiments.relay.cases import OURS, Cases
+from meshflock.experiments.relay.layouts import like_the_paper, town
 from meshflock.experiments.study import Study, Table
 from meshflock.relay.data import dealt
 from meshflock.relay.mixing import mixing_weights

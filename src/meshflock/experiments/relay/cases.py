@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from meshflock.core.errors import InputError
-from meshflock.experiments.relay_layouts import Layout, like_the_paper, villages
+from meshflock.experiments.relay.layouts import Layout, like_the_paper, villages
 from meshflock.relay.api import require_layout
 from meshflock.relay.data import ImageSet, digits, read_images
 from meshflock.relay.trial import Method, Trial

@@ -7,8 +7,8 @@ from plotly.subplots import make_subplots
 
 from meshflock.core.arrays import Floats
 from meshflock.core.progress import Progress
-from meshflock.experiments.relay_cases import CONNECTED, OURS, PAPER, Cases
-from meshflock.experiments.relay_layouts import Layout
+from meshflock.experiments.relay.cases import CONNECTED, OURS, PAPER, Cases
+from meshflock.experiments.relay.layouts import Layout
 from meshflock.experiments.statistics import mean, ratio
 from meshflock.experiments.study import Study, Table
 from meshflock.relay.data import dealt

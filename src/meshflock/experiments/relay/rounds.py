@@ -9,7 +9,7 @@ import numpy as np
 
 from meshflock.core.arrays import Singles
 from meshflock.core.progress import Progress
-from meshflock.experiments.relay_cases import CONNECTED, FIELD_SPEED, OURS, PAPER, Cases
+from meshflock.experiments.relay.cases import CONNECTED, FIELD_SPEED, OURS, PAPER, Cases
 from meshflock.experiments.statistics import mean, ratio
 from meshflock.experiments.study import Study, Table
 from meshflock.relay.data import dealt

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from meshflock.core.progress import Progress, silent
-from meshflock.experiments.field_missions import Outcome, fly_field_mission
+from meshflock.experiments.field.missions import Outcome, fly_field_mission
 from meshflock.experiments.study import Cell, Study, Table
 
 FAILED = "Failures"

@@ -4,7 +4,7 @@ import numpy as np
 from plotly import colors, graph_objects, subplots
 
 from meshflock.core.arrays import Floats
-from meshflock.experiments.healing_trials import Trials
+from meshflock.experiments.healing.trials import Trials
 from meshflock.experiments.statistics import mean
 
 _AXES = ("UAVs lost", "steps"), ("step", "clusters"), ("steps", "dispersion kept")
