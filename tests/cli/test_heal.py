@@ -2,9 +2,8 @@ import json
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
-from meshflock.cli.main import app
+from commands import invoke
 from meshflock.core.errors import InputError
 
 
@@ -12,8 +11,7 @@ from meshflock.core.errors import InputError
 def heal(tmp_path):
     def run(*options, spacing=100):
         (tmp_path / "line.csv").write_text("id,x,y,z\n" + "".join(f"{k},{k * spacing},0,50\n" for k in range(3)))
-        words = ["heal", str(tmp_path / "line.csv"), "--lost", "1", "--range", str(1.2 * spacing), *options]
-        return CliRunner().invoke(app, words, catch_exceptions=False)
+        return invoke("heal", str(tmp_path / "line.csv"), "--lost", "1", "--range", str(1.2 * spacing), *options)
 
     return run
 

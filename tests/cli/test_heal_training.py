@@ -1,16 +1,15 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
 
-from meshflock.cli.main import app
+from commands import invoke
 from meshflock.core.errors import InputError
 
 meta = pytest.importorskip("meshflock.training.healing.meta")
 
 
 def run(*words):
-    return json.loads(CliRunner().invoke(app, [*map(str, words), "--json"], catch_exceptions=False).stdout)
+    return json.loads(invoke(*words, "--json").stdout)
 
 
 def test_training_resumes_in_its_folder_and_refuses_other_settings(tmp_path, monkeypatch):

@@ -2,15 +2,10 @@ import json
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
-from meshflock.cli.main import app
+from commands import invoke
 from meshflock.core.errors import InputError
 from relay.layouts import PAPER_LIKE, clusters, write_devices, write_idx
-
-
-def invoke(*words):
-    return CliRunner().invoke(app, [str(word) for word in words], catch_exceptions=False)
 
 
 def test_the_json_has_the_track_and_both_accuracies_and_repeats_with_the_seed(tmp_path):

@@ -13,6 +13,7 @@ import pytest
 from meshflock.core.errors import BackendError
 from meshflock.core.workers.local import Processes
 from meshflock.core.workers.seam import Job, mapped
+from waiting import wait_for
 
 RUN = eval  # Tasks are expressions, so that workers need not import this file.
 
@@ -21,13 +22,6 @@ RUN = eval  # Tasks are expressions, so that workers need not import this file.
 def workers():
     with closing(Processes(2)) as pool:
         yield pool
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_results_come_in_order_from_two_processes_that_take_job_after_job(workers):
@@ -81,4 +75,4 @@ def test_a_stuck_worker_and_its_scratch_folder_go_when_its_parent_is_killed():
         assert Path(scratch).parent == Path(tempfile.gettempdir())
         parent.kill()
         assert parent.stderr.read() == ""  # The pipe closes once the worker is gone.
-    wait_until(lambda: not Path(scratch).exists())
+    wait_for(lambda: not Path(scratch).exists())

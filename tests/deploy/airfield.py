@@ -6,7 +6,6 @@ import socket
 import struct
 import sys
 import threading
-import time
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +17,9 @@ from meshflock.scenario.load import resolve
 from meshflock.scenario.settings import Settings
 from meshflock.scenario.validation import validate_as
 from meshflock.sim.plant import Craft
+from waiting import wait_for
 
 REAL_PX4 = os.environ.get("MESHFLOCK_TEST_PX4")
-PATIENCE_S = 120
 ORIGIN = -33.5, 18.25, 40.0
 
 
@@ -48,14 +47,6 @@ def mission(starts, first_instance, swarm=None, **px4):
     ids, journey = scenario.formation.ids, scenario.journey
     speeds = scenario.fleet.speeds_m_s - journey.speed_m_s
     return scenario, Craft(ids, scenario.formation.positions, speeds, np.ones(len(ids), bool), journey)
-
-
-def wait_for(condition, meanwhile=lambda: None):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        meanwhile()
-        time.sleep(0.05)
 
 
 class Watched:

@@ -5,9 +5,10 @@ import pytest
 
 pytest.importorskip("pymavlink")
 
-from deploy.airfield import ORIGIN, Tower, sitl_in, wait_for
+from deploy.airfield import ORIGIN, Tower, sitl_in
 from meshflock.deploy.px4.sitl import Instance, built_in_physics, find_build
 from meshflock.scenario.geodesy import Frame
+from waiting import wait_for
 
 
 @pytest.fixture

@@ -1,12 +1,13 @@
-"""`python fly_until_killed.py INSTANCE ENDING`: sends a running autopilot east, with no origin given."""
+"""`python -m deploy.fly_until_killed INSTANCE ENDING`: sends a running autopilot east, with no origin given."""
 
 import signal
 import sys
 
 import numpy as np
-from airfield import PATIENCE_S, mission
 
+from deploy.airfield import mission
 from meshflock.deploy.plant import open_px4
+from waiting import PATIENCE_S
 
 with open_px4(*mission([(0, 0, 3)], int(sys.argv[1]), origin=None, ending=sys.argv[2]), None, PATIENCE_S) as plant:
     plant.advance(0.0)

@@ -6,18 +6,19 @@ import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
 
-from deploy.airfield import PATIENCE_S, REAL_PX4, Tower, mission, wait_for
+from deploy.airfield import REAL_PX4, Tower, mission
 from deploy.stand_in import HOLD, LAND, OFFBOARD, RETURN
 from meshflock.core.errors import BackendError, InputError
 from meshflock.core.guidance import smoothing_s
+from meshflock.core.processes import module_command
 from meshflock.deploy.plant import open_px4
 from meshflock.deploy.px4.tracking import SETTLING_S, TRACKING_ERROR_M
+from waiting import PATIENCE_S, wait_for
 
 # A kilometre out, where PX4's sphere is metres from WGS84.
 FAR = np.array([900.0, -700.0, 0.0])
@@ -166,8 +167,8 @@ def test_a_run_that_is_killed_still_ends_its_flight(running, ending, mode, insta
     """The landing is called off, as a second Ctrl-C does it."""
     tower = running(instance, np.zeros((1, 3)))
     make_safe(tower)
-    script = Path(__file__).with_name("fly_until_killed.py")
-    with subprocess.Popen([sys.executable, script, str(instance), ending], stdout=subprocess.PIPE) as run:
+    command = module_command("deploy.fly_until_killed", str(instance), ending)
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
         try:
             assert run.stdout.readline() == b"flying\n"
             left = descendants(run.pid)

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from meshflock.deploy.programs.manifest import SCENARIO
-from ros.needs import need_module
+from needs import need_module
 
 for module in "torch", "pip", "gz", "rclpy":
     need_module(module)

@@ -2,9 +2,8 @@ import json
 from collections import defaultdict
 
 import numpy as np
-from typer.testing import CliRunner
 
-from meshflock.cli.main import app
+from commands import invoke
 
 
 def replayed(load):
@@ -22,7 +21,7 @@ def replayed(load):
 
 def test_the_exported_workloads_are_the_ones_that_were_timed(tmp_path):
     options = ["--size", "20", "--seconds", "2", "--repeats", "1", "--workloads", "--json", "--out", str(tmp_path)]
-    rows = json.loads(CliRunner().invoke(app, ["bench", "broadcast", *options]).stdout)["tables"][0]["rows"]
+    rows = json.loads(invoke("bench", "broadcast", *options).stdout)["tables"][0]["rows"]
     loads = json.loads((tmp_path / "workloads.json").read_text())["workloads"]
     assert [load["name"] for load in loads] == [row["workload"] for row in rows] == ["turns", "random", "all to all"]
     assert [sender for _, sender, _ in loads[0]["frames"]] == list(range(20)) * 10

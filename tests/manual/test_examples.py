@@ -15,7 +15,7 @@ from meshflock.experiments.sweep.settings import SweepSettings
 from meshflock.scenario.document import Document
 from meshflock.scenario.settings import Settings
 from meshflock.scenario.validation import validate_as
-from ros.needs import need_module
+from needs import need_module
 
 need_module("torch")
 

@@ -9,7 +9,7 @@ import meshflock
 from manual.pages import CHECKOUT, Page, commands, each_page, options_of
 from meshflock.results.summary import Summary
 from meshflock.scenario.settings import Settings
-from ros.needs import need_module
+from needs import need_module
 
 for module in "torch", "rclpy":
     need_module(module)

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
-from meshflock.cli.main import app
+from commands import invoke
 from meshflock.core.errors import InputError
 from meshflock.relay.api import relay
 from meshflock.scenario.load import load_scenario
@@ -69,7 +68,7 @@ def test_data_that_the_module_cannot_take_is_refused_by_name():
 
 def test_the_example_learns_and_its_saved_weights_load_into_its_module(tmp_path):
     words = ["relay", EXAMPLE / "devices.csv", "--task", EXAMPLE / "task.py", "--rounds", "100", "--out", tmp_path]
-    result = json.loads(CliRunner().invoke(app, [*map(str, words), "--json"], catch_exceptions=False).stdout)
+    result = json.loads(invoke(*words, "--json").stdout)
     assert result["worst_device_accuracy"] > 0.9
     example = runpy.run_path(str(EXAMPLE / "task.py"))
     module, (inputs, kinds) = example["network"](), example["recordings"](torch.arange(90) % 3)

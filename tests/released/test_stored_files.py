@@ -18,7 +18,7 @@ from meshflock.results.summary import Summary
 from meshflock.scenario.load import as_json, load_scenario, resolve
 from meshflock.scenario.readers import read_formation
 from meshflock.scenario.settings import Settings
-from ros.needs import need_module
+from needs import need_module
 
 STORED = Path(__file__).parent / "0.1.0"
 SUMMARY = (STORED / "summary.json").read_text().replace("/FOLDER", str(STORED))

@@ -8,6 +8,7 @@ from meshflock.results.palette import CLUSTERS, COLOURS
 from meshflock.results.report import write_report
 from meshflock.scenario.load import load_scenario
 from meshflock.sim import mission
+from needs import lacking
 from results.made_up import made_up
 
 # The pixels of a canvas that have a colour at nearly full strength: how many, and their centre on the page.
@@ -27,8 +28,7 @@ PIXELS = """(canvas, code) => {
 def browser():
     chromium = os.environ.get("MESHFLOCK_CHROMIUM") or shutil.which("chromium")
     if not chromium:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("No browser: install chromium, or set MESHFLOCK_CHROMIUM to the path of Chromium or Chrome.")
+        lacking("No browser: install chromium, or set MESHFLOCK_CHROMIUM to the path of Chromium or Chrome.")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

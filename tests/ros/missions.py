@@ -7,14 +7,14 @@ import re
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import psutil
 import yaml
 
+from waiting import PATIENCE_S, wait_for
+
 MESHFLOCK = Path(sys.executable).with_name("meshflock")
-PATIENCE_S = 240
 """For anything that must happen. Numba may have to compile first."""
 
 IDS = ["1", "a-b", "a_b", "é", "5", "6"]
@@ -46,15 +46,6 @@ def outcome(out):
     del summary["backend"], summary["wall_s"]
     received = {path.relative_to(out): path.read_bytes() for path in out.glob("received/*/*")}
     return summary, (out / "tracks.csv").read_text(), received
-
-
-def until(condition):
-    """The first true value of `condition`."""
-    deadline = time.monotonic() + PATIENCE_S
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return value
 
 
 def running(process):
@@ -96,7 +87,7 @@ class Run:
             assert value or was_running, self.stderr
             return value
 
-        return until(met)
+        return wait_for(met, every_s=0.01)
 
     def domain(self):
         """The domain id and the namespace that the run announces."""

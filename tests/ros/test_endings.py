@@ -1,11 +1,12 @@
 import os
 import signal
 
-from ros.needs import need_module
+from needs import need_module
 
 need_module("rclpy")
 
-from ros.missions import outcome, running, until, write_endless_scenario
+from ros.missions import outcome, running, write_endless_scenario
+from waiting import wait_for
 
 
 def reasons(flight):
@@ -17,14 +18,14 @@ def test_no_child_outlives_a_killed_run(tmp_path, start):
     children = flight.until_flying()
     children[0].suspend()  # So that it cannot tidy up by itself.
     flight.process.kill()
-    until(lambda: not any(map(running, children)))
+    wait_for(lambda: not any(map(running, children)))
 
 
 def test_no_child_outlives_a_run_that_is_killed_as_it_starts(tmp_path, start):
     flight = start(write_endless_scenario(tmp_path))
     child = flight.child("swarm_0")
     flight.process.kill()
-    until(lambda: not running(child))
+    wait_for(lambda: not running(child))
 
 
 def test_ctrl_c_ends_the_run_quietly(tmp_path, start):

@@ -6,14 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from ros.needs import need_module, private_network
+from needs import need_module, private_network
 
 need_module("rclpy")
 
 from meshflock.deploy.programs.deployment import deploy
 from meshflock_ros.launching import Refusal, processes
-from ros.missions import MESHFLOCK, Run, until
+from ros.missions import MESHFLOCK, Run
 from sim.flying import chain, scenario
+from waiting import wait_for
 
 LAUNCH = Path(__file__).parents[2] / "launch"
 BARE = {"PATH": f"{MESHFLOCK.parent}:/usr/bin:/bin:/usr/sbin:/sbin", "MESHFLOCK_ROS_NETWORK": "1"}
@@ -50,7 +51,7 @@ def test_a_node_starts_the_swarm_shares_a_file_and_moves_a_uav_with_dds_on_loopb
     script = Path(__file__).with_name("field_node.py")
     node = Run([*prefix, sys.executable, "-m", "meshflock_ros.beside", sys.executable, script], tmp_path / "node", {})
     request.addfinalizer(node.kill)
-    until(lambda: any(run.process.poll() is not None for run in (node, *runs.values())))
+    wait_for(lambda: any(run.process.poll() is not None for run in (node, *runs.values())))
     assert node.process.poll() == 0, [run.stderr for run in (node, *runs.values())]
     seen = json.loads(node.stdout)
     assert "that is flying" in seen["refusal"]

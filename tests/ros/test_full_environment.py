@@ -1,4 +1,4 @@
-from ros.needs import need_module
+from needs import need_module
 
 
 def test_pytorch_differentiates():

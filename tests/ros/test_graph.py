@@ -1,4 +1,4 @@
-from ros.needs import need_module, private_network
+from needs import need_module, private_network
 
 need_module("rclpy")
 

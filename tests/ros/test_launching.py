@@ -10,14 +10,15 @@ from pathlib import Path
 import psutil
 import pytest
 
-from ros.needs import need_module, private_network
+from needs import need_module, private_network
 
 need_module("rclpy")
 
 from meshflock.scenario.load import load_scenario
 from meshflock_ros import launching, loopback
 from meshflock_ros.launching import LAUNCHES, Refusal, processes
-from ros.missions import MESHFLOCK, Run, running, until, write_endless_scenario, write_scenario
+from ros.missions import MESHFLOCK, Run, running, write_endless_scenario, write_scenario
+from waiting import wait_for
 
 CHECKOUT = Path(__file__).parents[2]
 BARE = {"PATH": f"{MESHFLOCK.parent}:/usr/bin:/bin:/usr/sbin:/sbin"}
@@ -157,5 +158,5 @@ def test_a_run_whose_launch_dies_with_its_terminal_writes_its_results_and_ends(l
     run.until(lambda: any(run.out.glob("received/*/*")))
     started = psutil.Process(run.process.pid).children(recursive=True)
     os.killpg(run.process.pid, signal.SIGHUP)
-    until(lambda: not any(map(running, started)))
+    wait_for(lambda: not any(map(running, started)))
     assert "the run was interrupted" in json.loads((run.out / "summary.json").read_text())["reasons"]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ros.needs import need_module, private_network
+from needs import need_module, private_network
 
 need_module("rclpy")
 

@@ -3,7 +3,7 @@ import numpy as np
 from meshflock.agents.agent import NEVER, Event, Outputs
 from meshflock.radio.traffic import SILENCE, Channel, Heard, Transmission
 from meshflock.sim.lockstep import Tick
-from ros.needs import need_module
+from needs import need_module
 
 need_module("rclpy")
 

@@ -2,7 +2,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from meshflock.scenario.limits import MAX_ID_CHARACTERS
-from ros.needs import need_module
+from needs import need_module
 
 need_module("rclpy")
 

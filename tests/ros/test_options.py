@@ -1,7 +1,7 @@
 import pytest
 
 from meshflock.core.errors import InputError
-from ros.needs import need_module
+from needs import need_module
 
 need_module("rclpy")
 

@@ -1,6 +1,6 @@
 import json
 
-from ros.needs import need_module
+from needs import need_module
 
 need_module("rclpy")
 

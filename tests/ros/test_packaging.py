@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from ros.needs import need_module
+from needs import need_module
 
 need_module("rclpy")
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from ros.needs import need_module, private_network
+from needs import need_module, private_network
 
 need_module("rclpy")
 need_module("pymavlink")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from ros.needs import need_module
+from needs import need_module
 
 need_module("rclpy")
 

@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from ros.needs import need_module
+from needs import need_module
 
 need_module("rclpy")
 

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from ros.needs import need_module
+from needs import need_module
 
 need_module("rclpy")
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import yaml
 
-from deploy.airfield import ORIGIN, REAL_PX4, Tower, wait_for
+from deploy.airfield import ORIGIN, REAL_PX4, Tower
 from deploy.linked import free_ports
 from deploy.programs.crew import MESHFLOCK, PATIENCE_S
 from meshflock.core.bundled import CONFIG
@@ -18,6 +18,7 @@ from meshflock.core.processes import die_with_parent
 from meshflock.deploy.px4.sitl import Instance, built_in_physics, find_build
 from meshflock.deploy.px4.tracking import TRACKING_ERROR_M
 from meshflock.scenario.geodesy import Frame
+from waiting import wait_for
 
 PAGE = Path(__file__).parents[3] / "docs" / "field-day.md"
 FIRST_INSTANCE = 230

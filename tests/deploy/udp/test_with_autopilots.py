@@ -13,14 +13,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from deploy.airfield import mission, wait_for
+from deploy.airfield import mission
 from deploy.linked import GROUND, MESH, free_ports
+from deploy.px4.test_onboard import SAFE
 from deploy.stand_in import OFFBOARD
-from deploy.test_onboard import SAFE
 from meshflock.deploy.programs.control import ask
 from meshflock.deploy.programs.deployment import deploy
 from meshflock.deploy.udp.sockets import Sockets
 from meshflock.scenario.sections.link import Link
+from waiting import wait_for
 
 
 def deployed(folder, first_instance, starts):

@@ -12,8 +12,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from sweeping import COMMAND, lines, wait_until
 
+from experiments.sweep.sweeping import COMMAND, lines, wait_until
 from meshflock.core.bundled import MODELS
 from meshflock.core.workers.choice import open_workers
 from meshflock.training.dissemination.cases import paper_case

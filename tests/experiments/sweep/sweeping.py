@@ -3,7 +3,8 @@
 import csv
 import os
 import sys
-import time
+
+from waiting import wait_for
 
 COMMAND = [sys.executable, "-m", "meshflock", "sweep"]
 TIMES = "wall_s", "planning_s", "machine"
@@ -72,8 +73,5 @@ def lines(path):
 
 
 def wait_until(condition, process):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert process.poll() is None
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    wait_for(lambda: condition() or process.poll() is not None)
+    assert condition(), "the process ended first"

@@ -1,11 +1,9 @@
-import os
 import secrets
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -13,20 +11,19 @@ import pytest
 from experiments.sweep.sweeping import COMMAND, install_planners, line_of, lines, results, rows, written
 from meshflock.core.errors import InputError
 from meshflock.core.workers.choice import open_workers
+from needs import lacking, need_module
 
 APART = ["unshare", "--map-root-user", "--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
 
 
-def require(is_met, reason):
-    if not is_met:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-
-
 def test_a_cluster_that_loses_a_node_midway_gives_the_results_of_local_workers(tmp_path):
-    require(all(map(find_spec, ["ray", "pyarrow", "torch"])), "the extras ray, sweep and train are not installed")
-    require(shutil.which("unshare") and shutil.which("ip"), "unshare and ip are not installed")
+    for module in "ray", "pyarrow", "torch":
+        need_module(module)
+    if not (shutil.which("unshare") and shutil.which("ip")):
+        lacking("unshare and ip are not installed")
     tried = subprocess.run([*APART, "true"], capture_output=True, text=True)
-    require(tried.returncode == 0, f"no namespace can be made here: {tried.stderr}")
+    if tried.returncode:
+        lacking(f"no namespace can be made here: {tried.stderr}")
     user, site = tmp_path / "user", tmp_path / "site"
     environment = install_planners(site, gate_after=2) | {"RAY_USAGE_STATS_ENABLED": "0", "HOME": str(tmp_path)}
     environment |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
@@ -35,8 +32,14 @@ def test_a_cluster_that_loses_a_node_midway_gives_the_results_of_local_workers(t
     (site / "gate").touch()
 
     with tempfile.TemporaryDirectory() as scratch:  # A socket's path must be short.
-        program = [sys.executable, Path(__file__).with_name("on_two_nodes.py"), user, site, scratch]
-        subprocess.run([*APART, *program], env=environment | {"TMPDIR": scratch}, check=True, timeout=600)
+        program = [sys.executable, "-m", "experiments.sweep.on_two_nodes", user, site, scratch]
+        subprocess.run(
+            [*APART, *program],
+            cwd=Path(__file__).parents[2],
+            env=environment | {"TMPDIR": scratch},
+            check=True,
+            timeout=600,
+        )
     assert [row["machine"] for row in rows(user / "ray")].count("second") == 2
     assert len(lines(user / "ray" / "journal.jsonl")) == 12
     assert len(lines(site / "notes")) == 12 + 1

@@ -11,7 +11,8 @@ from meshflock.scenario.load import resolve
 from meshflock.scenario.settings import Settings
 from meshflock.sim.plant import Craft
 from meshflock_ros.gazebo.plant import open_gazebo
-from ros.missions import PATIENCE_S, running
+from ros.missions import running
+from waiting import PATIENCE_S
 
 
 def scenario_of(positions, swarm=None, **sections):

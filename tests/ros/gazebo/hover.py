@@ -8,7 +8,7 @@ import numpy as np
 from meshflock.radio.traffic import Channel, Transmission
 from meshflock_ros.gazebo.px4_world import open_px4_world
 from ros.gazebo.flights import craft_of, flying, scenario_of
-from ros.missions import PATIENCE_S
+from waiting import PATIENCE_S
 
 scenario = scenario_of([[0, 0, 10], [50, 0, 10], [100, 0, 10]])
 pads, origin = np.array([[0.0, 0, 0], [500, 0, 0], [100, 0, 0]]), (47.4, 8.5, 488.0)

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from ros.needs import need_module
+from needs import need_module
 
 need_module("gz")
 

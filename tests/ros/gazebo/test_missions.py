@@ -4,7 +4,7 @@ import math
 import os
 import signal
 
-from ros.needs import need_module
+from needs import need_module
 
 need_module("gz")
 need_module("rclpy")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ros.needs import need_module
+from needs import need_module
 
 need_module("gz")
 

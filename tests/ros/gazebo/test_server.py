@@ -9,14 +9,15 @@ import numpy as np
 import psutil
 import pytest
 
-from ros.needs import need_module, private_network
+from needs import need_module, private_network
 
 need_module("gz")
 
 from meshflock.core.errors import BackendError, InputError
 from meshflock.radio.traffic import Channel, Outcome, Transmission
 from ros.gazebo.flights import flying, scenario_of, servers
-from ros.missions import running, until
+from ros.missions import running
+from waiting import wait_for
 
 PAIR = scenario_of([[0, 0, 10], [50, 0, 10]])
 
@@ -50,7 +51,7 @@ def test_gazebo_has_a_network_of_its_own_and_dies_with_its_caller(tmp_path):
         assert Path(f"/proc/{server.pid}/ns/net").readlink() != Path(f"/proc/{caller.pid}/ns/net").readlink()
         server.suspend()  # So that it cannot notice for itself.
         caller.kill()
-        until(lambda: not running(server))
+        wait_for(lambda: not running(server))
     assert not list(tmp_path.glob("*.sdf"))
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ros.needs import need_module
+from needs import need_module
 
 need_module("gz")
 

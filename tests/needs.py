@@ -1,4 +1,4 @@
-"""What these tests need of the machine. Without it they skip, except in CI, where they fail."""
+"""What tests need of the machine. Without it they skip, except in CI, where they fail."""
 
 import functools
 import importlib.util
@@ -12,18 +12,18 @@ _PRIVATE_NETWORK = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link 
 
 def need_module(name):
     if importlib.util.find_spec(name) is None:
-        _lacking(f"{name} is not installed here. `make test` installs it and runs these tests.")
+        lacking(f"{name} is not installed here. `make test` installs it and runs these tests.")
 
 
 @functools.cache
 def private_network():
     """The start of a command that runs the rest, under the same pid, with no network but a loopback of its own."""
     if subprocess.run([*_PRIVATE_NETWORK, "true"]).returncode:
-        _lacking("no network namespace could be made. Install iproute2, and allow user namespaces or run as root.")
+        lacking("no network namespace could be made. Install iproute2, and allow user namespaces or run as root.")
     return _PRIVATE_NETWORK
 
 
-def _lacking(reason):
+def lacking(reason):
     if os.environ.get("CI"):
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason, allow_module_level=True)
