@@ -1,6 +1,5 @@
 """Options and endings that the commands share."""
 
-import itertools
 import json
 import sys
 import time
@@ -13,6 +12,7 @@ import typer
 
 from meshflock.core.atomic import write_whole
 from meshflock.core.errors import InputError, MeshflockError
+from meshflock.core.folders import unused
 
 MISSED_GOAL, BAD_INPUT = 1, 2
 
@@ -45,9 +45,7 @@ def errors_as_exit() -> Iterator[None]:
 
 
 def new_folder(name: str) -> Path:
-    stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
-    folders = (Path("runs", f"{stem}-{number}" if number > 1 else stem) for number in itertools.count(1))
-    return next(folder for folder in folders if not folder.exists())
+    return unused(Path("runs", f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"))
 
 
 def split_ids(option: str, texts: Iterable[str]) -> list[str]:

@@ -19,6 +19,10 @@ def require_training(purpose: str, *modules: str) -> None:
     require_extra("train", purpose, "torch", *modules)
 
 
+def require_mavlink() -> None:
+    require_extra("px4", "flying with PX4", "pymavlink", "serial")
+
+
 def _installing(extra: str) -> str:
     """Names the extra's libraries, so it needs no checkout and never asks a registry for a package of our name."""
     requirements = (each.partition(";") for each in requires("meshflock") or ())

@@ -1,6 +1,7 @@
 """Reserving a folder for one run's results."""
 
 import fcntl
+import itertools
 import os
 import shutil
 import tempfile
@@ -55,3 +56,9 @@ def _clear(out: Path, earlier: list[str], overwrite: bool) -> None:
             shutil.rmtree(out / name)
         else:
             (out / name).unlink()
+
+
+def unused(folder: Path) -> Path:
+    """This folder, or if it exists the first of NAME-2, NAME-3 and so on that does not."""
+    others = (folder.with_name(f"{folder.name}-{number}") for number in itertools.count(2))
+    return next(each for each in itertools.chain([folder], others) if not each.exists())

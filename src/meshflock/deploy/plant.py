@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from meshflock.core.arrays import Floats, Ints
 from meshflock.core.errors import BackendError, InputError, did_you_mean
-from meshflock.core.extras import require_extra
+from meshflock.core.extras import require_mavlink
 from meshflock.core.processes import module_command
 from meshflock.core.wording import counted, listed
 from meshflock.deploy.px4.orders import Entry, Manifest, Order, Report
@@ -153,7 +153,7 @@ def open_px4(
 
 def require_px4(scenario: Scenario, sitl: Path | None) -> None:
     """Raise InputError unless `open_px4` could start."""
-    require_extra("px4", "flying with PX4", "pymavlink", "serial")
+    require_mavlink()
     addresses(scenario.settings.px4, scenario.vehicle_ids, sitl)
     if sitl:
         find_build(sitl)

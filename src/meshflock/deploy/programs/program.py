@@ -14,7 +14,7 @@ from pathlib import Path
 
 from meshflock.agents.orders.legs import learned_planner
 from meshflock.core.errors import InputError
-from meshflock.core.extras import require_extra
+from meshflock.core.extras import require_mavlink
 from meshflock.core.folders import locked
 from meshflock.deploy.field.airframe import Airframe
 from meshflock.deploy.memory import Memory
@@ -52,7 +52,7 @@ def run(
     bundle = Bundle.open(folder, overrides)
     manifest = bundle.manifest
     if manifest.autopilot and manifest.program == "uav":
-        require_extra("px4", "flying with PX4", "pymavlink", "serial")
+        require_mavlink()
     if not os.access(bundle.state if bundle.state.exists() else folder, os.W_OK):
         raise InputError(f"{bundle.state} cannot be written. Put the bundle on a writable disk, and own it.")
     via = ("127.0.0.1", manifest.radio_port) if manifest.radio_port else None

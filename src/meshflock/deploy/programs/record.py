@@ -1,7 +1,6 @@
 """Writes a flight's result files from the station's log. They show reports, where a simulation shows the truth."""
 
 import contextlib
-import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,7 +13,7 @@ from meshflock.agents.briefing import Briefing
 from meshflock.agents.learning.site import RelaySite
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import InputError
-from meshflock.core.folders import claimed
+from meshflock.core.folders import claimed, unused
 from meshflock.deploy.programs.logbook import Entry, Reader
 from meshflock.deploy.programs.manifest import RESULTS
 from meshflock.radio.air import Air
@@ -31,8 +30,7 @@ BACKEND = "field"
 
 
 def new_results_folder(bundle: Path, log: Path) -> Path:
-    names = (log.stem + f"-{number}" * (number > 1) for number in itertools.count(1))
-    return next(path for name in names if not (path := bundle / RESULTS / name).exists())
+    return unused(bundle / RESULTS / log.stem)
 
 
 def milestone_of(entry: Entry, epoch: float) -> Milestone | None:

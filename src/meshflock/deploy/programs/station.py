@@ -10,7 +10,7 @@ from pathlib import Path
 from meshflock.agents.agent import Event, Outputs
 from meshflock.agents.station.operator import Command
 from meshflock.agents.station.station import Station
-from meshflock.core.errors import InputError, did_you_mean
+from meshflock.core.errors import InputError, require_among
 from meshflock.core.wording import counted
 from meshflock.deploy.field.marshal import VERBS, Marshal
 from meshflock.deploy.field.roll import Machine
@@ -138,8 +138,7 @@ class StationNode(Node):
         _LOG.warning("%s", text)
 
     def _command(self, verb: str, *arguments: str) -> None:
-        if verb not in _ARGUMENTS:
-            raise InputError(f"there is no order {verb!r}. {did_you_mean(verb, _ARGUMENTS)}")
+        require_among("order", verb, _ARGUMENTS)
         if len(arguments) != len(_ARGUMENTS[verb].split()):
             raise InputError(f"this order is written: {verb} {_ARGUMENTS[verb]}".strip())
         now, node = self._now, self._node_named(arguments[0]) if arguments else None
@@ -165,8 +164,7 @@ class StationNode(Node):
         """A device is `device-ID` if a vehicle has its id."""
         nodes = {f"device-{each.name}": node for node, each in self._machines.items() if node > self._bundle.node}
         nodes |= {machine.name: node for node, machine in reversed(self._machines.items())}
-        if name not in nodes:
-            raise InputError(f"there is no id {name!r}. {did_you_mean(name, nodes)}")
+        require_among("id", name, nodes)
         return nodes[name]
 
     def _send_to(self, row: int, place: Sequence[str]) -> None:

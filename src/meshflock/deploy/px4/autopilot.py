@@ -15,9 +15,9 @@ import numpy as np
 
 from meshflock.core.arrays import Floats
 from meshflock.core.errors import BackendError
-from meshflock.core.extras import require_extra
+from meshflock.core.extras import require_mavlink
 
-require_extra("px4", "flying with PX4", "pymavlink", "serial")
+require_mavlink()
 
 from pymavlink.dialects.v20 import common as mavlink  # noqa: E402
 

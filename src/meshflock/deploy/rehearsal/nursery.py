@@ -17,7 +17,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from meshflock.core.errors import BackendError
-from meshflock.core.processes import die_with_parent, how_it_ended
+from meshflock.core.processes import die_with_parent, how_it_ended, module_command
 
 _OUTPUT = "output.txt"
 
@@ -47,11 +47,11 @@ def nursery(bundles: Sequence[Path]) -> Iterator[Nursery]:
     """Every program is gone when the block is left."""
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     with subprocess.Popen(
-        [sys.executable, "-m", __name__, *bundles],
+        module_command(__name__, *bundles),
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | one_thread | {"PYTHONSAFEPATH": "1"},
+        env=os.environ | one_thread,
         start_new_session=True,
     ) as process:
         try:
