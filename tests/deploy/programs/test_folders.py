@@ -110,7 +110,7 @@ def test_a_log_that_a_crash_cut_short_loses_that_line_alone(tmp_path):
 @given(st.integers())
 def test_a_journal_arrives_whole_through_loss_and_restarts_of_the_station(seed):
     chance = random.Random(seed)
-    journal, journals, arrived = Journal(3, 5, chance.randbytes), Journals(4), []
+    journal, journals, arrived = Journal(3, 5, chance.randbytes), Journals(4, 5, 0), []
     entries = [
         Entry(k, Event("file", 3, {"name": "x" * chance.randrange(900), "size": 1, "key": "a"})) for k in range(12)
     ]
@@ -118,9 +118,9 @@ def test_a_journal_arrives_whole_through_loss_and_restarts_of_the_station(seed):
     for entry in *(Entry(0, lie) for lie in lies), *entries:
         journal.add(entry)
     for now in range(1, 400):
-        journals = Journals(4) if now < 20 and chance.random() < 0.1 else journals
+        journals = Journals(4, 5, 0) if now < 20 and chance.random() < 0.1 else journals
         for frame in journal.due(now) * chance.randrange(3):
-            arrived += journals.hear(3, unwrap(frame).body)
+            arrived += journals.hear(now, 3, unwrap(frame).body)
         for frame in journals.due(now) * chance.randrange(2):
             journal.hear(unwrap(frame).body)
     assert sorted({entry.t: entry for entry in arrived}.values()) == entries

@@ -1,4 +1,5 @@
 import csv
+import json
 import random
 from collections import Counter
 
@@ -72,3 +73,17 @@ def test_a_large_file_goes_through_no_step_of_a_uav_in_one_piece(tmp_path, monke
     until(field, lambda status: status["settled"] and status["files"])
     assert (other / "inbox" / "video").read_bytes() == video
     assert max(moved.values()) < len(video) / 2
+
+
+def test_the_results_wait_for_the_devices_models(tmp_path):
+    devices = {"positions": {"a": [0, 40, 0], "b": [15, 40, 0]}}
+    mission = scenario(chain(2), {"speed_m_s": 20}, radio={"phase_s": 0.05}, relay={"devices": devices, "rounds": 3})
+    bundles = deploy(mission, tmp_path / "bundles", autopilot=False).bundles
+    field = VirtualField(bundles, Weather(), 0)
+    until(field, lambda status: not status["unfit"])
+    field.ask("start")
+    until(field, lambda _: any(bundles[-1].glob("results/*/weights/b.safetensors")))
+    field.ask("land")
+    until(field, lambda _: any(bundles[3].glob("results/*/summary.json")))
+    [written] = bundles[3].glob("results/*/summary.json")
+    assert json.loads(written.read_text())["relay"]["rounds"] == 3

@@ -18,6 +18,7 @@ _HEAD = struct.Struct("<4sI")  # the stream, and where in it the piece starts
 _RECEIPT = struct.Struct("<H4sI")  # the node, its stream, and how much of it the station has
 _RECEIPTS_A_FRAME = 100
 _RECEIPTS_EVERY_S = 0.25
+_QUIET_PERIODS = 8
 # So that all journals together take under a third of the default ground link.
 _TURN_S, _SHORTEST_PERIOD_S = 0.06, 0.5
 _DETAILS: dict[str, dict[str, type]] = {
@@ -34,6 +35,10 @@ _DETAILS: dict[str, dict[str, type]] = {
 }
 
 
+def _period_s(nodes: int) -> float:
+    return max(nodes * _TURN_S, _SHORTEST_PERIOD_S)
+
+
 def _is_sound(event: Event) -> bool:
     """A captured machine may say anything, and a text ends up on the operator's terminal."""
     detail = event.detail
@@ -44,7 +49,7 @@ def _is_sound(event: Event) -> bool:
 class Journal:
     def __init__(self, node: int, nodes: int, entropy: Callable[[int], bytes]) -> None:
         self._node, self._name = node, entropy(4)
-        self.period_s = max(nodes * _TURN_S, _SHORTEST_PERIOD_S)
+        self.period_s = _period_s(nodes)
         self._stream, self._acknowledged, self._sent_at = bytearray(), 0, 0.0
 
     def add(self, entry: Entry) -> None:
@@ -72,12 +77,17 @@ class _Stream:
 class Journals:
     """The station's end."""
 
-    def __init__(self, station: int) -> None:
-        self._station, self._sent_at = station, 0.0
+    def __init__(self, station: int, nodes: int, now: float) -> None:
+        self._station, self._sent_at, self._heard_at = station, 0.0, now
+        self._quiet_s = _QUIET_PERIODS * _period_s(nodes)
         self._streams: dict[int, _Stream] = {}
         self._owed: set[int] = set()
 
-    def hear(self, node: int, body: bytes) -> list[Entry]:
+    def are_quiet(self, now: float) -> bool:
+        """Whether every machine that can be heard has, in all likelihood, told everything."""
+        return now > self._heard_at + self._quiet_s
+
+    def hear(self, now: float, node: int, body: bytes) -> list[Entry]:
         """The entries that this piece completes. A machine speaks only of itself."""
         if len(body) < _HEAD.size:
             return []
@@ -86,6 +96,7 @@ class Journals:
             self._streams[node] = _Stream(name)
         stream = self._streams[node]
         self._owed.add(node)
+        self._heard_at = now
         if offset == stream.length and offset + len(piece) <= MOST_BYTES:
             stream.length += len(piece)
             stream.unfinished += piece

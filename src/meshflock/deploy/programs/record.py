@@ -49,7 +49,8 @@ def write_record(scenario: Scenario, log: Path, out: Path, overwrite: bool = Fal
     if not epochs:
         raise InputError(f"{log} holds no flight. Give a file from the `logs` folder of the station's bundle.")
     landed_at = min((t for t, event in entries if event.kind == "landed"), default=math.inf)
-    entries = [entry for entry in entries if entry.t <= landed_at]  # Vehicles that are switched off are not lost.
+    # Files still spread on the ground, but a vehicle that is switched off there is not lost.
+    entries = [entry for entry in entries if entry.t <= landed_at or entry.event.kind in ("file", "holdings", "model")]
     with claimed(out, folder.RESULTS, overwrite):
         referee, air = _replay(scenario, list(_with_files_told_apart(entries)), epochs[0]), Air({}, 0.0, 0)
         referee.recording.milestones.sort(key=lambda milestone: milestone.t)

@@ -36,8 +36,8 @@ class StationNode(Node):
         self._forget_flight()
 
     def close(self) -> None:
-        """Write the results of a flight that has not ended."""
-        if self.logbook and not self._is_recorded:
+        """Write the flight's results, unless that is done."""
+        if self.logbook and not self._has("recorded"):
             self._write_results(self.logbook.path)
 
     @property
@@ -53,12 +53,18 @@ class StationNode(Node):
         agent = self.sortie and self.sortie.runner.agent
         return agent if isinstance(agent, Station) else None
 
-    @property
-    def _is_recorded(self) -> bool:
-        return self._means.memory.read("recorded") == repr(self.marshal.epoch).encode()
+    def _has(self, what: str) -> bool:
+        """Of this flight."""
+        return self._means.memory.read(what) == repr(self.marshal.epoch).encode()
+
+    def _note(self, what: str) -> None:
+        self._means.memory.write(what, repr(self.marshal.epoch).encode())
 
     def _forget_flight(self) -> None:
-        self._journals, self._files = Journals(self._bundle.node), defaultdict[int, set[str]](set)
+        self._journals, self._files = (
+            Journals(self._bundle.node, self._bundle.keys.nodes, self._now),
+            defaultdict[int, set[str]](set),
+        )
         self._lost: list[int] = []
         self._settled = False
 
@@ -96,11 +102,11 @@ class StationNode(Node):
                 self._log_place(sender)
         elif kind == Kind.JOURNAL and self.sortie:
             # Another machine's clock must not stretch the flight.
-            self._keep([Entry(min(t, self._now), event) for t, event in self._journals.hear(sender, body)])
+            self._keep([Entry(min(t, self._now), event) for t, event in self._journals.hear(self._now, sender, body)])
         return kind not in (Kind.TELEMETRY, Kind.JOURNAL)
 
     def _log_place(self, row: int) -> None:
-        if (last := self._machines[row].telemetry) and not self._is_recorded:
+        if (last := self._machines[row].telemetry) and not self._has("landed"):
             places = {"place": last.place, "bound for": last.target}
             self._record([Event(kind, row, {"is": [round(x, 2) for x in place]}) for kind, place in places.items()])
 
@@ -116,12 +122,21 @@ class StationNode(Node):
         self._record(events)
         if (agent := self._agent) and agent.holding != marshal.holding:
             agent.command(Command("hold" if marshal.holding else "resume"))
-        if self.logbook and marshal.stage == "landed" and not self._is_recorded:
-            self._means.memory.write("recorded", repr(marshal.epoch).encode())
-            self._record([Event("landed", self._bundle.node, {})])
-            if self._means.worker:
-                self._means.worker.submit(self._write_results, self.logbook.path)
+        if self.logbook and marshal.stage == "landed":
+            self._wind_up(self.logbook.path)
         return marshal.epoch
+
+    def _wind_up(self, log: Path) -> None:
+        """The results wait for what the machines have yet to tell."""
+        if not self._has("landed"):
+            self._note("landed")
+            self._record([Event("landed", self._bundle.node, {})])
+        if not self._has("recorded") and self._journals.are_quiet(self._now):
+            self._note("recorded")
+            if self._means.worker:
+                self._means.worker.submit(self._write_results, log)
+            else:
+                self._write_results(log)
 
     def _obey(self, out: Outputs) -> None:
         self._record([event for event in out.events if event.kind != "command"])  # The marshal has told of those.
