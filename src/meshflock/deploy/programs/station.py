@@ -25,6 +25,7 @@ from meshflock.radio.traffic import Channel
 _LOG = logging.getLogger("meshflock")
 _ARGUMENTS = dict.fromkeys((*VERBS, "rekey"), "") | {"destroy": "ID", "revoke": "ID", "go-to": "ID X Y Z"}
 _NEWS_SHOWN = 5
+_FIRST_FILES_S = 3.0
 
 
 class StationNode(Node):
@@ -198,7 +199,10 @@ class StationNode(Node):
             for node, machine in self._machines.items()
         ]
         files = len(set().union(*self._files.values()))
-        all_have = all(each["lost"] or each["files"] in (None, files) for each in machines)
+        # A file that lay in an outbox at the start is not heard of at once.
+        all_have = self._now > (marshal.epoch or math.inf) + _FIRST_FILES_S and all(
+            each["lost"] or each["files"] in (None, files) for each in machines
+        )
         return {
             "stage": marshal.stage,
             "unfit": marshal.unfit(self._now) if self.is_idle else [f"The swarm is {marshal.stage}."],

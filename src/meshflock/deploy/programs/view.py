@@ -44,6 +44,8 @@ def render(status: Status) -> RenderableType:
     lines: list[RenderableType] = [Text(" | ".join(parts), "bold")]
     if not status["recording"]:
         lines.append(Text("The disk is full, so nothing is being recorded.", "red"))
+    if link["dropped"].get("forged"):
+        lines.append(Text("Forged frames may also come from a machine with another deployment's bundle.", "yellow"))
     lines += [Text(f"It {problem}.", "red") for problem in status.get("problems", ())]
     if "machines" in status:
         lines += [*map(Text, status["news"]), _table(status)]
