@@ -21,6 +21,7 @@ from waiting import wait_for
 
 REAL_PX4 = os.environ.get("MESHFLOCK_TEST_PX4")
 ORIGIN = -33.5, 18.25, 40.0
+SAFE = {"PX4_PARAM_COM_OBL_RC_ACT": 5, "PX4_PARAM_COM_OF_LOSS_T": 2.0}
 
 
 def sitl_in(folder):

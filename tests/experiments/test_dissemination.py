@@ -6,8 +6,8 @@ from meshflock.core.errors import InputError
 from meshflock.core.progress import silent
 from meshflock.dissemination.api import disseminate
 from meshflock.dissemination.schedule import Schedule, Turn
+from meshflock.experiments.dissemination.plots import compare
 from meshflock.experiments.dissemination.study import study
-from meshflock.experiments.dissemination.sweeps import compare
 from meshflock.experiments.dissemination.trials import BASELINES, BOUND, ORACLE, Setting, Trials
 
 

@@ -33,6 +33,11 @@ class Craft(NamedTuple):
         on_route = np.arange(briefing.vehicles) < briefing.uavs
         return cls(scenario.vehicle_ids, positions, speeds, on_route, scenario.journey)
 
+    @property
+    def ground_m(self) -> float:
+        """The height that they land at: 0, or the lowest start if that is lower."""
+        return min(float(self.starts[:, 2].min()), 0.0)
+
 
 class Plant(Protocol):
     """At time 0 every vehicle is at its start and ready. Any method may raise BackendError, naming what failed."""

@@ -17,7 +17,6 @@ class Vehicles(ABC):
     def __init__(self, craft: Craft) -> None:
         self._craft = craft
         self._setpoints = craft.starts.copy()
-        self._ground_m = min(float(craft.starts[:, 2].min()), 0.0)
 
     @property
     @abstractmethod
@@ -54,7 +53,7 @@ class Vehicles(ABC):
     def _steer(self, rows: Ints, setpoints: Floats) -> None: ...
 
     def _below(self, rows: Ints) -> Floats:
-        return np.asarray(self.believed[rows] - np.outer(self.positions[rows, 2] - self._ground_m, (0, 0, 1)))
+        return np.asarray(self.believed[rows] - np.outer(self.positions[rows, 2] - self._craft.ground_m, (0, 0, 1)))
 
 
 class KinematicVehicles(Vehicles):

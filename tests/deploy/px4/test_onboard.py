@@ -9,7 +9,7 @@ import time
 import numpy as np
 import pytest
 
-from deploy.airfield import ORIGIN, REAL_PX4, Tower, mission
+from deploy.airfield import ORIGIN, REAL_PX4, SAFE, Tower, mission
 from deploy.field.meadow import DIGEST, HEALTHY
 from deploy.stand_in import HOLD, LAND, OFFBOARD
 from meshflock.core.errors import BackendError, InputError
@@ -24,7 +24,6 @@ from meshflock.deploy.px4.sitl import Instance, built_in_physics
 from meshflock.scenario.geodesy import Frame
 from waiting import wait_for
 
-SAFE = {"PX4_PARAM_COM_OBL_RC_ACT": 5, "PX4_PARAM_COM_OF_LOSS_T": 2.0}
 REAL = {"tracking_error_m": 2, "settling_s": 6}
 
 

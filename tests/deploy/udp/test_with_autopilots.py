@@ -13,9 +13,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from deploy.airfield import mission
+from deploy.airfield import SAFE, mission
 from deploy.linked import GROUND, MESH, free_ports
-from deploy.px4.test_onboard import SAFE
 from deploy.stand_in import OFFBOARD
 from meshflock.deploy.programs.control import ask
 from meshflock.deploy.programs.deployment import deploy

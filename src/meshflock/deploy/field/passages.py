@@ -25,8 +25,7 @@ _SLOWEST_M_S, _PATIENCE, _ARMING_S = 1.5, 4.0, 30.0
 class Passages:
     def __init__(self, scenario: Scenario) -> None:
         craft, swarm = Craft.of(scenario), scenario.settings.swarm
-        self.starts = craft.starts
-        self.ground_m = min(float(self.starts[:, 2].min()), 0.0)
+        self.starts, self.ground_m = craft.starts, craft.ground_m
         self._rules, self._reach_m = transit.rules_of(scenario), scenario.settings.px4.reach_m
         self._airborne = craft.starts + np.outer(craft.on_route, (0.0, 0.0, scenario.takeoff_m))
         self._error_m, self._hover_m = swarm.tracking_error_m or 0.0, transit.hover_of(scenario)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from meshflock.experiments.dissemination.comparison import PAPER, by_size
-from meshflock.experiments.dissemination.sweeps import blank, boxes, compare, lines
+from meshflock.experiments.dissemination.plots import blank, boxes, compare, lines
 from meshflock.experiments.dissemination.trials import BASELINES, Trials
 from meshflock.experiments.statistics import mean
 from meshflock.experiments.study import Study

@@ -1,7 +1,7 @@
 """The shipped methods against the paper's baselines: hovering, and over the parameters of its figures 7 to 9."""
 
 from meshflock.core import plugins
-from meshflock.experiments.dissemination.sweeps import boxes, compare, lines
+from meshflock.experiments.dissemination.plots import boxes, compare, lines
 from meshflock.experiments.dissemination.trials import BASELINES, BOUND, ORACLE, Setting, Trials
 from meshflock.experiments.statistics import ratio
 from meshflock.experiments.study import Study, Table
