@@ -4,7 +4,9 @@ DDS stays on loopback whatever the environment says, so it never crosses the rad
 """
 
 import contextlib
+import signal
 import sys
+import threading
 from pathlib import Path
 
 from meshflock.cli.common import errors_as_exit
@@ -20,9 +22,10 @@ def main(bundle: Path) -> None:
 
     with contextlib.closing(Graph(Domain(read_options().domain_id or 0, "", "", network=False))) as graph:
         Bridge(graph, bundle)
-        with contextlib.suppress(KeyboardInterrupt):
-            while True:
-                graph.spin_once()
+        ending = threading.Event()
+        signal.signal(signal.SIGINT, lambda *_: ending.set())  # An exception inside a callback would be printed.
+        while not ending.is_set():
+            graph.spin_once()
 
 
 if __name__ == "__main__":
