@@ -75,6 +75,15 @@ def test_a_restart_at_any_point_of_a_healing_loses_nothing(who, at_s):
     require_healed(result)
 
 
+def test_a_station_that_has_forgotten_a_verdict_is_not_said_to_hear_the_dead():
+    milestones = fly(scenario(chain(8), damage=GAP)).recording.milestones
+    verdict_s = next(each.t for each in milestones if each.kind == "verdict")
+    result = fly(scenario(chain(8), damage=GAP, faults=[fault("station_restart", verdict_s + 0.05, for_s=0.5)]))
+    require_healed(result)
+    verdicts = [each.text for each in result.recording.milestones if each.kind == "verdict"]
+    assert verdicts == ["The roll call confirms 2 UAVs lost: 3, 4."] * 2
+
+
 def test_without_a_station_the_swarm_holds():
     result = fly(scenario(chain(8), damage=GAP, faults=[fault("station_restart", 1, for_s=30)]))
     require_healed(result)

@@ -137,7 +137,9 @@ class Healing(Stage):
     def _announce(self, t: float) -> None:
         if gone := self._names(np.flatnonzero(self.believed_lost & ~self._announced)):
             self._mark(t, "verdict", f"The roll call confirms {counted(len(gone), 'UAV')} lost: {listed(gone)}.")
-        if back := self._names(np.flatnonzero(self._announced & ~self.believed_lost)):
+        # A station that restarts may only have forgotten its verdict on the dead.
+        cleared = np.flatnonzero(self._announced & ~self.believed_lost).tolist()
+        if back := self._names(row for row in cleared if self._now.alive[row]):
             self._mark(t, "verdict", f"Heard again and taken back: {listed(back)}.")
         self._announced = self.believed_lost
 
