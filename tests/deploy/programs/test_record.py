@@ -45,6 +45,22 @@ def test_two_files_of_one_name_are_counted_and_recorded_apart_and_a_second_fligh
     assert (heights[0], heights[-1]) == (30, 0)
 
 
+def test_a_uav_that_comes_back_is_no_loss_in_the_record_and_one_that_does_not_is(tmp_path):
+    mission = scenario(chain(3, spacing=50), radio={"phase_s": 0.05})
+    bundles = deploy(mission, tmp_path / "bundles", autopilot=False).bundles
+    field = VirtualField(bundles, Weather(), 0)
+    until(field, lambda status: not status["unfit"])
+    field.ask("start")
+    until(field, lambda status: status["settled"])
+    field.kill(0), field.kill(2)
+    until(field, lambda status: status["machines"][0]["lost"] and status["machines"][2]["lost"])
+    field.run(1)
+    field.start(2)
+    until(field, lambda status: not status["machines"][2]["lost"])
+    heal = write_record(mission, next(bundles[3].glob("logs/*")), tmp_path / "out").heal
+    assert (heal.destroyed, heal.taken_back) == ([0], [2])
+
+
 def test_a_file_that_is_no_log_of_this_format_is_refused(tmp_path):
     for text, cause in ('{"meshflock_log": 2}\n', "format 1"), ("hello\n", "holds no flight"):
         (tmp_path / "log").write_text(text)

@@ -95,6 +95,8 @@ def _replay(scenario: Scenario, entries: Sequence[Entry], epoch: float) -> Refer
     times = np.arange(0.0, max(entries[-1].t - epoch, 0.0) + 2 * SAMPLE_S, SAMPLE_S)
     places, targets = (_tracks(entries, kind, epoch + times, starts) for kind in ("place", "bound for"))
     destroyed, lost = np.zeros((2, briefing.vehicles), np.bool_)
+    heard = {event.node: t for t, event in entries if event.kind == "place"}
+    last_heard = np.array([heard.get(row, epoch) for row in range(briefing.vehicles)])
     cut, waiting = np.zeros((len(Channel), briefing.vehicles), np.bool_), list(reversed(entries))
     for index, t in enumerate(times.tolist()):
         while index and waiting and waiting[-1].t <= epoch + t:
@@ -110,5 +112,6 @@ def _replay(scenario: Scenario, entries: Sequence[Entry], epoch: float) -> Refer
                 if event.kind == "holdings":
                     referee.holdings[event.node] = event.detail["is"]
                 referee.event(round(max(at - epoch, 0.0), 3), event)
-        referee.sample(t, places[index], targets[index], ~(destroyed | lost), cut, air)
+        gone = destroyed | (lost & (epoch + t > last_heard))
+        referee.sample(t, places[index], targets[index], ~gone, cut, air)
     return referee

@@ -5,7 +5,6 @@ import random
 import re
 import select
 import socket
-import sys
 import tempfile
 import time
 from contextlib import ExitStack, suppress
@@ -16,12 +15,13 @@ import numpy as np
 
 from meshflock.core.errors import BackendError
 from meshflock.core.motion import lengths
-from meshflock.core.processes import last_words, start_tied
+from meshflock.core.processes import last_words, module_command, start_tied
 from meshflock.core.progress import Progress, silent
 from meshflock.deploy.programs.bundling import write_bundles
 from meshflock.deploy.programs.control import ask
 from meshflock.deploy.programs.manifest import OUTBOX
 from meshflock.deploy.rehearsal.virtual import BEGINS_AT, VirtualField, Weather
+from meshflock.experiments.field import replayed
 from meshflock.experiments.study import Study, Table
 from meshflock.radio.traffic import Channel
 from meshflock.scenario.load import resolve
@@ -31,13 +31,6 @@ from meshflock.scenario.settings import Settings
 _STEP_S, _SETTLES_S = 0.25, 2.0
 _FILE_BYTES_A_SECOND = 400_000
 """More than a UAV can be sent, so that it is busy to the end."""
-_PROGRAM = """
-import sys, time, pathlib
-from meshflock.core.processes import spare_the_collector
-spare_the_collector()
-from meshflock.deploy.programs import clock, program
-program.run(pathlib.Path(sys.argv[1]), new_clock=lambda: clock.Clock(float(sys.argv[2]) - time.time()))
-"""
 
 
 class _Tape(NamedTuple):
@@ -104,7 +97,7 @@ def _record(
 def _play(bundle: Path, radio: socket.socket, tape: _Tape) -> list[tuple[str, int, int, float, int]]:
     output, rows = bundle / "output.txt", []
     with output.open("wb") as log, ExitStack() as stack:
-        program = stack.enter_context(start_tied([sys.executable, "-c", _PROGRAM, bundle, repr(BEGINS_AT)], log))
+        program = stack.enter_context(start_tied(module_command(replayed.__name__, bundle, repr(BEGINS_AT)), log))
         stack.callback(program.kill)
         while not select.select([radio], [], [], _STEP_S)[0]:
             if program.poll() is not None:
