@@ -87,8 +87,16 @@ def _of_file(file: Contents, fence: Contents | None) -> Layout:
 
 
 def _trespasses(places: list[Place], route: Floats, zones: Zones) -> Iterator[str]:
+    import shapely
+
     from meshflock.scenario.zones import trespassers
 
-    for where, rows in zip(("outside the fence", "inside a no-fly zone"), trespassers(zones, route), strict=True):
+    outside, barred = trespassers(zones, route)
+    for where, rows in ("outside the fence", outside), ("inside a no-fly zone", barred):
         if rows.any():
             yield f"{rows_named(list(compress(places, rows)))}: the route is {where} here."
+    if zones.no_fly and len(route) > 1:
+        legs = shapely.linestrings(np.stack([route[:-1, :2], route[1:, :2]], axis=1))
+        crossing, _ = shapely.STRtree([shapely.Polygon(zone) for zone in zones.no_fly]).query(legs, "crosses")
+        if ends := [places[leg + 1] for leg in crossing if not barred[leg : leg + 2].any()]:
+            yield f"{rows_named(ends)}: the route crosses a no-fly zone on its way here."

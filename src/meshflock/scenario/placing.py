@@ -94,7 +94,8 @@ class Placer:
             assert self.anchor
             raise InputError(
                 f"{places[int(distances_m.argmax())].where}: this is {distances_m.max() / 1000:,.0f} km from the "
-                f"origin ({self.anchor.where}). Check the signs, and which number is the latitude."
+                f"origin ({self.anchor.where}). Check the signs, and which number is the latitude. "
+                "If the files are of different places, set the scenario's `origin`."
             )
         return np.asarray(positions[:, :2].round(4) + 0.0)
 

@@ -42,6 +42,42 @@ def test_holes_and_marked_polygons_are_no_fly_zones_and_the_swarms_part_is_the_f
     assert "2 separate parts" in checked.warnings[0]
 
 
+MIDDLE = lon_lat([(0, 100)])[0]
+RING = lon_lat([*square(0, 100, 200), square(0, 100, 200)[0]])
+
+
+@pytest.mark.parametrize(
+    "zone",
+    [
+        feature("Point", MIDDLE, role="no_fly", radius=0.2, units="kilometers"),
+        feature("Point", MIDDLE, role="no_fly", radius_m=200),
+        feature("Point", MIDDLE, name="NFZ around the mast", Radius=656.17, radiusUnit="ft"),
+        feature("LineString", RING, role="no_fly"),
+    ],
+)
+def test_a_zone_has_its_true_size_however_it_is_drawn(write, zone):
+    checked = check(write("f.geojson", geojson(START, zone)))
+    assert shapely.Polygon(*checked.zones.no_fly).bounds == pytest.approx((-200, -100, 200, 300), abs=0.3)
+    assert checked.formation.ids == tuple(checked.in_no_fly) == ("007",)
+
+
+def test_other_properties_may_give_a_points_unit_or_leave_it_out(write):
+    features = (
+        feature("Point", MIDDLE, id=7.0, altitude=100, unit="ft", frame="AGL"),
+        feature("Point", MIDDLE, name="spare", enabled=False),
+        feature("Point", MIDDLE, name="7.0", role="fence patrol", height=9, unit="Alpha"),
+    )
+    checked = check(write("f.geojson", geojson(*features)))
+    assert (checked.formation.ids, checked.formation.positions[:, 2].tolist()) == (("7", "7.0"), [30.48, 9])
+    assert ["feature 2: it is not enabled" in warning for warning in checked.warnings] == [True]
+
+
+def test_a_route_that_crosses_a_zone_between_waypoints_is_named(write):
+    route = feature("LineString", lon_lat([(0, 0), (0, 50), (0, 200)]))
+    checked = check(write("f.geojson", geojson(route, area(square(0, 100, 9), role="no_fly"))))
+    assert "point 3: the route crosses a no-fly zone" in checked.warnings[0]
+
+
 def test_a_bare_polygon_across_the_date_line_is_about_its_middle(write):
     ring = [[179.999, 0], [-179.999, 0], [-179.999, 0.002], [179.999, 0.002], [179.999, 0]]
     checked = check(write("f.geojson", json.dumps({"type": "Polygon", "coordinates": [ring]})))
@@ -58,6 +94,15 @@ def test_a_bare_polygon_across_the_date_line_is_about_its_middle(write):
         (geojson(feature("polygon", [])), "'polygon' is not a type of GeoJSON. Did you mean 'Polygon'"),
         (geojson(area([(0, 0), (9, 9)])), "feature 1: the polygon has 2 corners"),
         (geojson(START, START), "feature 2: the id '007' is repeated"),
+        (geojson(feature("Point", MIDDLE, role="no_fly", size=20)), "feature 1: .* encloses no ground"),
+        (geojson(feature("LineString", RING[:-1], role="outer fence")), "feature 1: .* encloses no ground"),
+        (geojson(START, feature("Polygon", [], role="no_fly")), "feature 2: .* encloses no ground"),
+        (geojson(START, {"type": "Feature", "properties": {"role": "fence"}}), "feature 2: .* encloses no ground"),
+        (geojson(feature("Point", MIDDLE, radius=1, units="miles")), "'radius miles' is not a plain length"),
+        (geojson(feature("Point", MIDDLE, radius_nm=1)), "'radius_nm' is not a plain length"),
+        (geojson(feature("Point", MIDDLE, radius_m=1, units="km")), "'radius_m km' is not a plain length"),
+        (geojson(area(SQUARE, name="Field (outside NFZ)")), "could be a fence or a no-fly zone"),
+        (geojson(START, crs={"properties": {}}), "crs: it names no system"),
         (geojson(), "holds no positions"),
     ],
 )

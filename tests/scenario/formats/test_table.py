@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from meshflock.core.errors import InputError
-from meshflock.scenario.readers import read_formation
+from meshflock.scenario.readers import read_file, read_formation
 
 quick = settings(max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 
@@ -32,6 +32,17 @@ quick = settings(max_examples=100, derandomize=True, deadline=None, suppress_hea
         "id,x,y,z\n,-,-,-\n007,1.5,-2,30\nno,1250,0.25,31\n",
         "id,x,y,z\nunit,km,[cm],\n007,0.0015,-200,30\nno,1.25,25,31\n",
         "Drone ID,East [mm],PosY,Height (m AGL),name\n007,1500,-2,30,a\nno,1250000,0.25,31 m,b\n",
+        "id,x,y,z,units\n007,1500,-2000,30000,mm\nno,1250,0.25,31,Metres\n",
+        "id,x,y,z,alt_unit,speed unit,frame\n007,1.5,-2,3000,cm,km,ENU\nno,1250,0.25,31,,mph,map\n",
+        "id,x,y,z,Enabled\n,m,m,m,\n007,1.5,-2,30,TRUE\nspare,,,,no\nno,1250,0.25,31,1\n",
+        "colour,id,x,y,z,heading,unit,frame,type,status,notes\n"
+        "#ff0000,007,1.5,-2,30,S,Alpha,X500,ABS,off,20 ft mast\n"
+        "red,no,1250,0.25,31,W,2,quad,M,disabled,by the sea\n",
+        "Ned's sea trial\nSite altitude 488 m AMSL\nid,x,y,z\n007,1.5,-2,30\nno,1250,0.25,31\n# wet feet",
+        "Converted from the NED frame\nid,east,north,up\n007,1.5,-2,30\nno,1250,0.25,31\n",
+        '"","x","y","z"\n"007",1.5,-2,30\n"no",1250,0.25,31\n',
+        "#,x,y,z\n007,1.5,-2,30\nno,1250,0.25,31\n",
+        ",id,x,y,z\n0,007,1.5,-2,30\n1,no,1250,0.25,31\n",
         "ID,Position,,\n,X,Y,Z\n007,1.5,-2,30\nno,1250,0.25,31\n",
         "id,lat,lon,x,y,z (ft),z,height\n007,1,1,1.5,-2,9,30,9\nno,2,2,1250,0.25,9,31,9\n",
     ],
@@ -79,7 +90,27 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(write, text):
         ("id,x,y,alt AMSL\n1,0,0,500", "not above sea level"),
         ("X,Y,Z,id\n8.5456,47.3977,30,a\n8.5466,47.3977,30,b", "line 1: .* look like degrees"),
         ("id,lat,lon\n1,47,8", "line 1: the header lacks z"),
-        ("id,lat,lon (W),height\n1,47,8,0", "this is not plain lon in degrees"),
+        ("id,lat,lon (S),height\n1,47,8,0", "this is not plain lon in degrees"),
+        ("id,lat,lon (W),height\n1,47,-8,0", "'-8 W' is not degrees"),
+        ("id,lat,NS,lon,height\n1,-47,N,8,0", "'-47 N' is not degrees"),
+        ("id,lat,,lon,height\n1,47,S,8,0", "line 2, column 3: S may be a hemisphere"),
+        ("id,x,y,z\n1,0,0,0\n#2,9,9,9", "line 3, column id: only some .* Delete the row, or rename it"),
+        (",id,x,y,z\n0,a,0,0,0\n# 1,b,9,9,9", "line 3, column id: only some rows start with '#'"),
+        (",tag,x,y,z\n0,a,0,0,0", "the header lacks id"),
+        ("id,x,y,z\n1,1,1,1\nSumme,1,1,1", "looks like a summary"),
+        ("id,x,y,z,unit\n1,0,0,0,yd", "line 2, column unit: .* reads 'x yd'"),
+        ("id,x,y,z (m),units\n1,0,0,0,ft", "line 2, column units: this is not plain z"),
+        ("id,x,y,z,Einheit\n1,0,0,0,ft", "line 2, column Einheit: this is not plain x"),
+        ("id,x,y,z,frame\n1,0,0,0,local_ned", "line 2, column frame: this is not plain z"),
+        ("id,x,y,z,datum\n1,0,0,0,AMSL", "line 2, column datum: .* not above sea level"),
+        ("id,lat,lon,alt,alt_ref\n1,47,8,0,terrain", "line 2, column alt_ref: this is not plain z"),
+        ("id,x,y,z,enabled\n1,0,0,0,maybe", "'maybe' is not true or false"),
+        ("id,x,y,z,enabled\n1,0,0,0,0", "no row is enabled"),
+        ('id,x ("),y,z\n1,0,0,0', "this is not plain x"),
+        ("id,x',y,z\n1,0,0,0", "this is not plain x"),
+        ("id,x,y,z\n1,0,0,0\n# All values in feet", "line 3: this speaks of feet"),
+        ("# frame: NED\nid,x,y,z\n1,0,0,0", "line 1: this speaks of another frame"),
+        ("Heights of day two, over sea level\nid,lat,lon,alt\n1,47,8,9", "line 1: .* heights and sea level"),
         ("id,lat,lon,height (HAE)\n1,47,8,0", "this is not plain z"),
         ("id,lat,lon,height\n1,8 E,47 N,0", "line 2, column lat: '8 E' is not degrees N or S"),
         ("id,lat,lon,height\n1,-8 S,47,0", "line 2, column lat: '-8 S' is not degrees"),
@@ -101,6 +132,8 @@ def test_a_wrong_or_ambiguous_table_is_refused_with_the_place(write, text, messa
     [
         "id,lat,lon,height\na,-33.75,-70.5,30.48\nb,-33.7525,-70.505,60.96",
         "Name;Longitude (°);Latitude (deg);Alt (ft AGL)\na;-70,5;-33,75;100\nb;-70,505;-33,7525;200",
+        "id,lat,N/S,lon,EW,alt,unit\na,33.75,S,70.5,West,100,ft\nb,-33.7525,s,70.505 W,W,200,feet",
+        "id,Lat (°S),Lon (°W),height ('),heading\na,33.75,70.5,100,N\nb,33.7525,70.505,200,E",
         "UAV,GPS lat,lng,relative_alt\na,33.75 S,W70.5,30.48\nb,33.7525°S,70.505° w,60.96",
         "id,lat,long,z\n,deg,deg,ft\na,33°45'S,-70 30 00,100\nb,33°45'09\"S,70° 30.3' W,200",
     ],
@@ -110,6 +143,25 @@ def test_degrees_become_metres_from_the_ground_beneath_the_first_row(write, text
     assert formation.ids == ("a", "b")
     # There a degree is 92,654 m to the east and 110,918 m to the north.
     assert formation.positions.ravel() == pytest.approx([0, 0, 30.48, -463.26, -277.31, 60.96], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("text", "datum"),
+    [
+        ("id,lat,lon,alt,frame\na,52,4,60,AMSL", "sea"),
+        ("id,lat,lon,alt,altitudeMode\na,52,4,60,relativeToGround", "ground"),
+        ("Heights above sea level\nid,lat,lon,alt\na,52,4,60", "sea"),
+        ("Heights above sea level\nid,lat,lon,alt AMSL,alt AGL\na,52,4,99,60", "ground"),
+    ],
+)
+def test_a_column_or_a_title_may_say_what_heights_are_above(write, text, datum):
+    assert read_file(write("f.csv", text)).marks["a"][3:] == (60, datum)
+
+
+def test_ids_may_all_start_with_a_hash_and_a_disabled_row_is_named(write):
+    contents = read_file(write("f.csv", "id,x,y,z,disabled\n#1,0,0,0,no\n#2,9,0,0,yes\n#3,5,0,0,no"))
+    assert contents.formation.ids == ("#1", "#3")
+    assert "line 3: '#2' is not enabled" in contents.left_out[0]
 
 
 def test_an_id_is_found_however_its_accent_is_stored(write):
@@ -141,7 +193,7 @@ def test_reading_a_table_needs_neither_pydantic_nor_yaml(write):
     assert subprocess.check_output([sys.executable, "-c", code, write("f.csv", "id,x,y,z\na,0,0,0")]) == b"a\n"
 
 
-ids = st.text(min_size=1, max_size=64).filter(lambda name: name.isprintable() and name == name.strip())
+ids = st.text(min_size=1, max_size=64).filter(lambda name: name.isprintable() and name == name.strip().lstrip("#"))
 coordinates = st.floats(-1e6, 1e6)
 
 

@@ -33,6 +33,28 @@ def save(tmp_path):
     return save
 
 
+@pytest.mark.parametrize(
+    ("shown", "height_m"),
+    [
+        (r"0\ \f\t", 30.48),
+        ('0.0" feet";-0.0" feet"', 30.48),
+        (r"0\'", 30.48),
+        ("#,##0_);(#,##0)", 100),
+        ("0.0E+00", 100),
+    ],
+)
+def test_a_numbers_format_gives_its_unit(save, shown, height_m):
+    path = save(lambda book: setattr(book["A"]["D2"], "number_format", shown), A=[HEADER, (1, 0, 0, 100)])
+    assert read_formation(path).positions[0, 2] == height_m
+
+
+def test_a_format_with_an_unknown_unit_is_refused(save):
+    with pytest.raises(InputError, match="'100 yd' is not a number"):
+        read_formation(
+            save(lambda book: setattr(book["A"]["D2"], "number_format", '0" yd"'), A=[HEADER, (1, 0, 0, 100)])
+        )
+
+
 def test_a_workbook_reads_as_the_spreadsheet_shows_it(save):
     def dress(book):
         sheet = book["Fleet"]

@@ -10,6 +10,9 @@ Role = Literal["id", "x", "y", "z", "lat", "lon"]
 
 METRES_IN = {"m": 1.0, "ft": 0.3048, "km": 1000.0, "cm": 0.01, "mm": 0.001}
 DEGREES = "degrees"
+# Patterns for what we know of and do not read.
+OTHER_UNITS = r"yds?|yards?|in|inch(?:es)?|mi|miles?|nmi?|nautical ?miles?|dm|radians"
+OTHER_FRAMES = r"ned|frd|nwu|neu|ecef|utm|hae|ellipsoid\w*|terrain\w*|north\W+east\W+down"
 
 # Where two columns have one role, the one whose name comes first here is used.
 _NAMES: dict[Role, str] = {
@@ -22,6 +25,9 @@ _NAMES: dict[Role, str] = {
 }
 _ROLE_AND_RANK = {name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())}
 _ALSO_SAID = {"x": "e", "y": "n", "z": "u", "lat": "n north y", "lon": "e east x", "id": "no nr number"}
+_NEGATIVE = {"lat": {"s", "south"}, "lon": {"w", "west"}}
+_FOOT_MARK = re.compile(r"(?<![^\s(\[])['\u2019\u2032](?=[)\]]|$)")
+_OTHER_MARK = re.compile(r"(?:[ (\[]|^\w*)['\"\u2019\u201d\u2032]+(?=[)\]]|$)")
 _VEHICLES = {"uav", "drone", "vehicle", "robot", "device", "node"}
 _FILLERS = {"pos", "position", "coord", "coordinate", "start", "initial", "local", "enu", "gps", "decimal", "wgs84"}
 _SPELLINGS = {
@@ -63,10 +69,14 @@ class Heading(NamedTuple):
     """The lower, the surer that this is the column for the role."""
     understood: bool
     """False for one such as `x_error` or `z (yards)`."""
+    hemisphere: str
+    """S or W, if the heading says so."""
 
 
 def remark(text: str) -> Remark:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text)).lower()
+    if "°" not in spaced:  # Beside it, these marks are minutes and seconds.
+        spaced = _OTHER_MARK.sub(r"\g<0> marked ", _FOOT_MARK.sub("ft", spaced))
     said, datum = re.sub(r"\bin (?=\S)", "", " ".join(re.findall(r"[^\W_]+|°", spaced))), None
     for name, pattern in _DATUMS.items():
         if datum is None and pattern.search(said):
@@ -88,6 +98,8 @@ def heading(text: str) -> Heading | None:
     if not telling or telling[0] not in _ROLE_AND_RANK:
         return None
     role, rank = _ROLE_AND_RANK[telling[0]]
-    understood = set(telling) <= {*_NAMES[role].split(), *_ALSO_SAID[role].split()}
+    rest = set(telling) - set(_NAMES[role].split())
+    hemisphere = min(rest)[0].upper() if rest and rest <= _NEGATIVE.get(role, set()) else ""
+    understood = bool(hemisphere) or rest <= set(_ALSO_SAID[role].split())
     doubt = not understood, datum == "sea", rank, len(words) - len(telling), unit not in (None, "m")
-    return Heading(role, unit, datum or _DATUM_OF_NAME.get(telling[0], "ground"), doubt, understood)
+    return Heading(role, unit, datum or _DATUM_OF_NAME.get(telling[0], "ground"), doubt, understood, hemisphere)

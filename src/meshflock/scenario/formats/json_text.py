@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from meshflock.core.errors import InputError
+from meshflock.scenario.formats.numbers import Stored
 from meshflock.scenario.keys import SettingError
 from meshflock.scenario.limits import MAX_DEPTH, MAX_JSON_VALUES
 from meshflock.scenario.validation import validate_as
@@ -33,7 +34,7 @@ def parse_json(text: str, path: Path) -> dict[str, Any]:
         raise InputError(f"{path} has more than {MAX_JSON_VALUES:,} values. Keep only what the mission needs.")
     too_deep = InputError(f"{path} is nested more than {MAX_DEPTH} deep. Check the brackets.")
     try:
-        content = json.loads(text, parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=unique)
+        content = json.loads(text, parse_int=str, parse_float=Stored, parse_constant=str, object_pairs_hook=unique)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{path}, line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}. "

@@ -18,7 +18,7 @@ _DEGREES = re.compile(
 
 
 class Stored(str):
-    """A number that a spreadsheet holds as one, so that its point is surely a decimal point."""
+    """A number that a spreadsheet or JSON holds as one, so that its point is surely a decimal point."""
 
 
 def require_one_decimal_mark(lengths: list[Cell], usual: str) -> None:

@@ -95,7 +95,12 @@ def _number(value: float | None) -> float:
 
 
 def _place(coordinate: Coordinate, where: str) -> Place:
-    return Place(where, _number(coordinate[0]), _number(coordinate[1])).checked()
+    latitude, longitude, *_ = coordinate
+    if latitude is None or longitude is None:
+        raise InputError(
+            f"{where}: a latitude or a longitude is missing. Place it on the map, and save the plan again."
+        )
+    return Place(where, latitude, longitude).checked()
 
 
 def _home(coordinate: Coordinate | None, source: str) -> Place | None:

@@ -10,8 +10,10 @@ import numpy as np
 from meshflock.core.errors import InputError
 from meshflock.scenario.contents import Contents, Place
 from meshflock.scenario.formation import Formation
+from meshflock.scenario.formats.extras import Extra, is_enabled, said_of, with_hemisphere
 from meshflock.scenario.formats.headings import DEGREES, Heading, Role, heading, remark
 from meshflock.scenario.formats.numbers import degrees, length, require_one_decimal_mark
+from meshflock.scenario.formats.titles import datum_in, require_no_other_reading
 from meshflock.scenario.limits import MAX_UAVS
 from meshflock.scenario.points import Cell, by_id, formation_from
 
@@ -19,8 +21,12 @@ _IN_METRES: tuple[Role, ...] = "id", "x", "y", "z"
 _IN_DEGREES: tuple[Role, ...] = "id", "lat", "lon", "z"
 _MAX_TITLE_ROWS = 50
 _MAX_HEADING_CHARACTERS = 100
-_SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean"}
-_UNIT_IN_TITLE = re.compile(r"(?:[(\[]|\bin |\bunits?\W+)(ft|feet|km|cm|mm|(?:kilo|centi|milli)met(?:re|er)s)\b", re.I)
+_SUMMARY = re.compile(
+    r"((grand |sub)?totals?|sum|average|mean|summe|gesamt(summe|ergebnis)?|mittelwert|somme|moyenne|suma|promedio|"
+    r"totale|totaal|summa|итого|合计|合計) ?:?",
+    re.I,
+)
+_COLOUR = re.compile(r"#[\da-f]{6}", re.I)
 _NARROWEST_M = 0.1
 
 
@@ -30,6 +36,14 @@ class Row(NamedTuple):
     place: str
     cells: list[str]
     """Trimmed. There are none if the line could not be split."""
+
+
+class _Entry(NamedTuple):
+    cells: list[Cell]
+    """The id and the three axes."""
+    extras: list[Extra]
+    start: str
+    """The row's first cell."""
 
 
 class Unreadable(str):
@@ -64,6 +78,8 @@ def find_header(rows: Iterator[Row], first_place: str) -> Header:
                 for roles in _IN_METRES, _IN_DEGREES:
                     if len(missing := [role for role in roles if role not in named]) < len(nearest.missing):
                         nearest = Header(Row(row.place, cells), roles, missing, above, rows)
+        if nearest.missing == ["id"] and nearest.row == row and _is_numbered(row.cells):
+            nearest = nearest._replace(row=Row(row.place, ["id", *row.cells[1:]]), missing=[])
         if not nearest.missing:
             break
         above.append(row)
@@ -75,23 +91,41 @@ def read_table(header: Header, source: str, kind: str, decimal_mark: str = ".") 
     if header.missing:
         raise header.refused()
     columns = [_column(role, header.row) for role in header.roles]
-    entries = list(islice(_entries(header, columns), MAX_UAVS + 2))
-    units = entries.pop(0) if entries and _is_units(entries[0]) else None
-    _, *axes = (_with_units(header, k, units[order] if units else None) for order, k in enumerate(columns))
-    if len(entries) > 1 and (last := entries[-1][0]).text.lower().rstrip(":") in _SUMMARIES:
-        raise InputError(f"{last.place}: {last.text!r} looks like a summary of the rows above. Delete or rename it.")
-    kind = f"{kind} with the columns {', '.join(' '.join(header.row.cells[k].split()) for k in columns)}"
+    entries, titles, left_out = _body(header, columns)
+    units = entries.pop(0).cells if entries and _is_units(entries[0].cells) else None
+    _require_only_vehicles(entries)
+    names = [header.row.cells[k] for k in columns]
+    above = [[Cell(name, f"{header.row.place}, column {name}")] for name in names]
+    for said, unit in zip(above, units or (), strict=False):
+        said.append(unit)
+    if not any(remark(cell.text).datum for cell in above[3]):
+        above[3] += datum_in(titles)
+    kind = f"{kind} with the columns {', '.join(' '.join(name.split()) for name in names)}"
+
+    known: dict[tuple[str, ...], Heading] = {}
+
+    def axis(order: int, entry: _Entry) -> Heading:
+        said = [*above[order], *said_of(header.roles[order], entry.extras)]
+        if (words := tuple(cell.text for cell in said)) not in known:
+            known[words] = _whole_heading(said, header.roles, titles)
+        return known[words]
+
     if header.roles == _IN_DEGREES:
-        require_one_decimal_mark([entry[3] for entry in entries], decimal_mark)
-        return Contents(source, kind, marks=by_id(((entry[0], _place(entry, axes[2])) for entry in entries), source))
-    require_one_decimal_mark([cell for entry in entries for cell in entry[1:]], decimal_mark)
-    positions = (
-        (name, [length(cell, axis.unit) for cell, axis in zip(cells, axes, strict=True)]) for name, *cells in entries
-    )
+        require_one_decimal_mark([entry.cells[3] for entry in entries], decimal_mark)
+        sides = [_whole_heading(said, header.roles, []).hemisphere for said in above[1:3]]
+        places = ((entry.cells[0], _place(entry, sides, axis(3, entry))) for entry in entries)
+        return Contents(source, kind, marks=by_id(places, source), left_out=left_out)
+    require_one_decimal_mark([cell for entry in entries for cell in entry.cells[1:]], decimal_mark)
+    positions = ((each.cells[0], [length(each.cells[k], axis(k, each).unit) for k in (1, 2, 3)]) for each in entries)
     formation = formation_from(positions, source)
-    if axes[0].unit is None:
+    if axis(1, entries[0]).unit is None:
         _require_metres(formation, header.row.place)
-    return Contents(source, kind, formation=formation)
+    return Contents(source, kind, formation=formation, left_out=left_out)
+
+
+def _is_numbered(cells: list[str]) -> bool:
+    """As R and pandas write a table, with no other column that could hold the ids."""
+    return cells[0] in ("", "#") and sum(map(bool, cells[1:])) == 3
 
 
 def _heading(cell: str) -> Heading | None:
@@ -107,18 +141,47 @@ def _column(role: Role, header: Row) -> int:
     return named[0][1]
 
 
-def _entries(header: Header, columns: list[int]) -> Iterator[list[Cell]]:
-    names = header.row.cells
+def _body(header: Header, columns: list[int]) -> tuple[list[_Entry], list[Cell], list[str]]:
+    """The rows that are enabled, the titles and comments, and a sentence for each row that is not."""
+    names, entries, left_out = header.row.cells, list[_Entry](), []
+    titles = [Cell(" ".join(row.cells).strip(), row.place) for row in header.titles]
+    others = [k for k, name in enumerate(names) if k not in columns and len(name) <= _MAX_HEADING_CHARACTERS]
     for place, cells in header.body:
         if not cells:
             raise InputError(f"{place}: the row cannot be split into cells. Check that each quote ends with its cell.")
         if cells[0].startswith("#") and not any(cells[1:]):
+            titles.append(Cell(cells[0], place))
             continue
-        entry = [Cell(cells[k] if k < len(cells) else "", f"{place}, column {names[k]}") for k in columns]
-        for cell in entry:
+        row = [
+            Cell(cells[k] if k < len(cells) else "", f"{place}, column {names[k] or k + 1}")
+            for k in (*columns, *others)
+        ]
+        entry = _Entry(row[:4], [(names[k], cell) for k, cell in zip(others, row[4:], strict=True)], cells[0])
+        for cell in entry.cells:
             if isinstance(cell.text, Unreadable):
                 raise InputError(f"{cell.place}: {cell.text}")
-        yield entry
+        if (not entries and _is_units(entry.cells)) or is_enabled(entry.extras):
+            entries.append(entry)
+        else:
+            left_out.append(f"{place}: {entry.cells[0].text!r} is not enabled, and is left out.")
+        if len(entries) > MAX_UAVS + 1:
+            break
+    if left_out and not entries:
+        raise InputError(f"{header.row.place}: no row is enabled. Enable at least one.")
+    return entries, titles, left_out
+
+
+def _require_only_vehicles(entries: list[_Entry]) -> None:
+    if len(entries) > 1 and _SUMMARY.fullmatch((last := entries[-1].cells[0]).text):
+        raise InputError(f"{last.place}: {last.text!r} looks like a summary of the rows above. Delete or rename it.")
+    ids = [entry.cells[0] for entry in entries if entry.cells[0].text.startswith("#")]
+    starts = [entry.cells[0] for entry in entries if entry.start.startswith("#") and not _COLOUR.fullmatch(entry.start)]
+    for marked in ids, starts:
+        if 0 < len(marked) < len(entries) and len(ids) < len(entries):
+            raise InputError(
+                f"{marked[0].place}: only some rows start with '#', so {marked[0].text!r} could be a vehicle or a "
+                "comment. Delete the row, or rename it without the '#'."
+            )
 
 
 def _is_units(entry: list[Cell]) -> bool:
@@ -129,39 +192,38 @@ def _is_units(entry: list[Cell]) -> bool:
     return name.words in ([], ["unit"], ["units"]) or all(axis.unit for axis in axes)
 
 
-def _with_units(header: Header, column: int, below: Cell | None) -> Heading:
-    """The column's heading, with whatever a row of units adds to it."""
-    text = header.row.cells[column]
-    own, whole = heading(text), heading(f"{text} {below.text}" if below else text)
+def _whole_heading(said: list[Cell], roles: tuple[Role, ...], titles: list[Cell]) -> Heading:
+    """A column's heading, with whatever a row of units, a title or another column adds to it."""
+    name, text = said[0].text, ""
+    own = whole = heading(name)
     assert own
-    if own.role == "id":
-        return own
     in_degrees = own.role in ("lat", "lon")
-    if not (whole and whole.understood and (whole.unit is None or (whole.unit == DEGREES) == in_degrees)):
-        place = below.place if below and own.understood else f"{header.row.place}, column {text}"
-        expected = "degrees" if in_degrees else "metres, feet, km, cm or mm"
-        raise InputError(
-            f"{place}: this is not plain {own.role} in {expected}. "
-            "Convert the column and give it one unit, as in 'x (m)' or 'height (ft)'. Head degrees 'lat' and 'lon'."
-        )
-    if whole.datum == "sea" and header.roles == _IN_METRES:
-        raise InputError(
-            f"{header.row.place}, column {text}: beside x and y, a height is above the origin, not above sea level. "
-            "Subtract the origin's altitude and head the column 'z'."
-        )
-    for title in header.titles if whole.unit is None and not in_degrees else ():
-        if said := _UNIT_IN_TITLE.search(" ".join(title.cells)):
+    for cell in said:
+        whole = heading(text := f"{text} {cell.text}".strip())
+        if not (whole and whole.understood and (whole.unit is None or (whole.unit == DEGREES) == in_degrees)):
+            expected = "degrees" if in_degrees else "metres, feet, km, cm or mm"
             raise InputError(
-                f"{title.place}: this speaks of {said[1]}, but the column {text} has no unit and would be read as "
-                f"metres. Head it '{text} ({said[1]})' or '{text} (m)'."
+                f"{cell.place}: this is not plain {own.role} in {expected}: it reads {text!r:.80}. Convert the column "
+                "to east, north or up in one unit, as in 'x (m)' or 'height (ft)'. Head degrees 'lat' and 'lon'."
             )
+        if whole.datum == "sea" and roles == _IN_METRES:
+            raise InputError(
+                f"{cell.place}: beside x and y, a height is above the origin, not above sea level. "
+                "Subtract the origin's altitude and head the column 'z (AGL)'."
+            )
+    assert whole
+    require_no_other_reading(titles, name, whole)
     return whole
 
 
-def _place(entry: list[Cell], height: Heading) -> Place:
-    where = entry[0].place.rpartition(", column ")[0]
-    latitude, longitude = degrees(entry[1], "NS"), degrees(entry[2], "EW")
-    return Place(where, latitude, longitude, length(entry[3], height.unit), height.datum).checked("of the header")
+def _place(entry: _Entry, hemispheres: list[str], height: Heading) -> Place:
+    name, *angles, z = entry.cells
+    latitude, longitude = (
+        degrees(with_hemisphere(cell._replace(text=f"{cell.text} {side}".strip()), sides, entry.extras), sides)
+        for cell, side, sides in zip(angles, hemispheres, ("NS", "EW"), strict=True)
+    )
+    where = name.place.rpartition(", column ")[0]
+    return Place(where, latitude, longitude, length(z, height.unit), height.datum).checked("of the header")
 
 
 def _require_metres(formation: Formation, place: str) -> None:

@@ -5,6 +5,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,14 @@ from openpyxl.xml.constants import MAX_ROW
 from meshflock.core.errors import InputError, did_you_mean
 from meshflock.scenario.contents import Contents
 from meshflock.scenario.disk import readable_size
-from meshflock.scenario.formats.headings import METRES_IN
+from meshflock.scenario.formats.headings import METRES_IN, remark
 from meshflock.scenario.formats.numbers import Stored
 from meshflock.scenario.formats.table import Row, Unreadable, find_header, read_table
 from meshflock.scenario.limits import MAX_SHEETS, MAX_TEXT_BYTES, MAX_UNPACKED_BYTES
 
 _COLUMNS_READ = 100
-_UNIT_IN_FORMAT = re.compile(rf'"\s*({"|".join(METRES_IN)})\s*"')
+_AFTER_DIGITS = re.compile(r'(?:[0#?]|General)((?:"[^"]*"|\\.|[^0#?"\\;])*)(;|$)')
+_ESCAPED = re.compile(r'"([^"]*)"|\\(.)|[_*].')
 
 
 def read_workbook(path: Path, sheet: str | None) -> Contents:
@@ -98,7 +100,19 @@ def _text(cell: Any) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     text = repr(value).removesuffix(".0")
-    if unit := _UNIT_IN_FORMAT.search(cell.number_format):
-        return Stored(f"{text} {unit[1]}")
+    if suffix := _suffix(cell.number_format):
+        return Stored(text + suffix)
     padded = re.fullmatch(r'(?:"([^"]*)")?(0+)', cell.number_format)
     return Stored((padded[1] or "") + text.zfill(len(padded[2])) if padded and text.isdigit() else text)
+
+
+@lru_cache
+def _suffix(number_format: str) -> str:
+    """The unit, or other words, that a format shows after a number."""
+    if not (after := _AFTER_DIGITS.search(number_format)):
+        return ""
+    unit, datum, words = remark(shown := _ESCAPED.sub(r"\1\2", after[1]))
+    if unit in METRES_IN and not words and datum != "sea":
+        return f" {unit}"
+    # A format with a part for each sign shows hemispheres that the sign already gives.
+    return shown if datum == "sea" or (words and not (after[2] and words[0] in ("n", "e"))) else ""
