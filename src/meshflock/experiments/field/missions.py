@@ -114,7 +114,7 @@ class _Mission:
             if not (shortfall := self._shortfall()):
                 break
             self._unmet = shortfall
-        healed = bool((self._places != starts).any())
+        healed = bool(np.abs(self._places - starts).max() > _TRANSIT_SLACK_M)
         ending = self._chance.choice(["land", "return"])
         for _ in self._until(f"the order to {ending} was not carried out") if self.from_ground else ():
             self._order(ending)
