@@ -76,8 +76,8 @@ def _said(axis: str, name: str, value: str) -> str:
     # A `unit` may be a squad and a `frame` an airframe, so a value that we do not know counts only where it must.
     if axis in (axes := _axes(name, _UNIT_HEADING)):
         unit, _, rest = remark(value)
-        must = axes != _LENGTHS or (_words(name) != "unit" and value.isalpha())
-        counts = must or (unit and not rest) or re.fullmatch(OTHER_UNITS, value, re.I)
+        must = axes != _LENGTHS or (_words(name) != "unit" and any(map(str.isalpha, value)))
+        counts = must or (unit and (unit != "m" or not rest)) or re.fullmatch(OTHER_UNITS, value, re.I)
         return value if counts and (axis, unit) != ("z", DEGREES) else ""
     if axis == "z" and axis in (axes := _axes(name, _FRAME_HEADING)):
         _, datum, rest = remark(value)

@@ -101,24 +101,19 @@ def read_table(header: Header, source: str, kind: str, decimal_mark: str = ".") 
     if not any(remark(cell.text).datum for cell in above[3]):
         above[3] += datum_in(titles)
     kind = f"{kind} with the columns {', '.join(' '.join(name.split()) for name in names)}"
-
-    known: dict[tuple[str, ...], Heading] = {}
-
-    def axis(order: int, entry: _Entry) -> Heading:
-        said = [*above[order], *said_of(header.roles[order], entry.extras)]
-        if (words := tuple(cell.text for cell in said)) not in known:
-            known[words] = _whole_heading(said, header.roles, titles)
-        return known[words]
-
     if header.roles == _IN_DEGREES:
         require_one_decimal_mark([entry.cells[3] for entry in entries], decimal_mark)
         sides = [_whole_heading(said, header.roles, []).hemisphere for said in above[1:3]]
-        places = ((entry.cells[0], _place(entry, sides, axis(3, entry))) for entry in entries)
+        heights = _by_row(entries, 3, above[3], header.roles, titles)
+        places = ((entry.cells[0], _place(entry, sides, z)) for entry, z in zip(entries, heights, strict=True))
         return Contents(source, kind, marks=by_id(places, source), left_out=left_out)
     require_one_decimal_mark([cell for entry in entries for cell in entry.cells[1:]], decimal_mark)
-    positions = ((each.cells[0], [length(each.cells[k], axis(k, each).unit) for k in (1, 2, 3)]) for each in entries)
+    axes = {k: _by_row(entries, k, above[k], header.roles, titles) for k in (1, 2, 3)}
+    positions = (
+        (entry.cells[0], [length(entry.cells[k], axes[k][row].unit) for k in axes]) for row, entry in enumerate(entries)
+    )
     formation = formation_from(positions, source)
-    if axis(1, entries[0]).unit is None:
+    if axes[1][0].unit is None:
         _require_metres(formation, header.row.place)
     return Contents(source, kind, formation=formation, left_out=left_out)
 
@@ -190,6 +185,25 @@ def _is_units(entry: list[Cell]) -> bool:
     if any(re.search(r"\d", cell.text) for cell in entry[1:]):
         return False
     return name.words in ([], ["unit"], ["units"]) or all(axis.unit for axis in axes)
+
+
+def _by_row(
+    entries: list[_Entry], axis: int, above: list[Cell], roles: tuple[Role, ...], titles: list[Cell]
+) -> list[Heading]:
+    """An axis's heading, as each row's other cells complete it."""
+    plain, headings = _whole_heading(above, roles, []), []
+    known: dict[tuple[str, ...], Heading] = {}
+    for entry in entries:
+        said = list(said_of(roles[axis], entry.extras))
+        if (words := tuple(cell.text for cell in said)) not in known:
+            known[words] = _whole_heading(above + said, roles, titles)
+        headings.append(known[words])
+        if () in known and any(
+            each.unit not in (plain.unit, "m") or (each.datum == "sea") != (plain.datum == "sea")
+            for each in known.values()
+        ):
+            raise InputError(f"{entry.cells[axis].place}: only some rows give a unit or a frame. Give it in every row.")
+    return headings
 
 
 def _whole_heading(said: list[Cell], roles: tuple[Role, ...], titles: list[Cell]) -> Heading:

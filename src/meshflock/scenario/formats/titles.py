@@ -3,24 +3,27 @@
 import re
 
 from meshflock.core.errors import InputError
-from meshflock.scenario.formats.headings import OTHER_UNITS, Heading, remark
+from meshflock.scenario.formats.headings import Heading, remark
 from meshflock.scenario.points import Cell
 
 _UNIT = re.compile(
-    rf"(?:[(\[]|\bin |\bunits?\W+(?:are )?)(?!in\b)(ft|feet|km|cm|mm|(?:kilo|centi|milli)met(?:re|er)s|{OTHER_UNITS})\b"
-    r"(?<!yard)(?<!mile)",
+    r"(?:[(\[]|\bin |\bunits?\W+(?:are )?)(ft|feet|km|cm|mm|(?:kilo|centi|milli)met(?:re|er)s|yds?|yards|inches)\b",
     re.I,
 )
 _AXES = "NED|FRD|NWU|NEU|ECEF"
 _FRAME = re.compile(
     rf"\b(?:frame|coordinates|axes|system)\W+(?:is |are )?(?:local.)?(?:{_AXES})\b|\b(?:{_AXES})\W+(?:frame|coord|axes)"
-    rf"|(?-i:(?:\bin |[(\[]|^\W*(?=\w+$))(?:{_AXES})\b)|north\W+east\W+down|\bz\W+(?:is |points |positive )*down",
+    rf"|(?:\b(?:positions?|values|z)\W+(?:are )?(?:in )?|^\W*(?=\w+$))(?-i:{_AXES})\b"
+    r"|north\W+east\W+down|\bz\W+(?:is |points |positive )*down",
     re.I,
 )
 _HEIGHTS = {"height", "heights", "altitude", "altitudes", "alt", "z", "elevations", "datum", "frame", "reference"}
 _PLAIN = {*_HEIGHTS, "all", "the", "values", "are", "is", "given", "measured", "note", "to", "ground", "home"}
 # With a number, as in "site altitude 488 m AMSL", it is one fact and no rule for the rows.
-_ABOVE_SEA = re.compile(rf"\b(?:{'|'.join(_HEIGHTS)})\b[^\d.]{{0,60}}\b(?:A?MSL|ASL|sea level)\b(?!\W*\d)", re.I)
+_ABOVE_SEA = re.compile(
+    rf"\b(?:{'|'.join(_HEIGHTS)})\b[^\d.]{{0,60}}\b(?:A?MSL|ASL|(?:above|over|to|from) (?:mean )?sea level)\b(?!\W*\d)",
+    re.I,
+)
 
 
 def datum_in(titles: list[Cell]) -> list[Cell]:
