@@ -50,7 +50,7 @@ def plans(
     from meshflock.results.exports.plans import plan_name, plans
     from meshflock.scenario.airspace import ON_GROUND_M
 
-    flights = _flights(source, formation, origin, speed)
+    flights = _on_earth(source, formation, origin, speed)
     written = dict(plans(flights, tolerance))
     if flights.destroyed:
         warn([f"those that were destroyed get no plan: {listed(sorted(flights.destroyed))}."])
@@ -77,7 +77,7 @@ def tracks(
     """Write every vehicle's track as GeoJSON."""
     from meshflock.results.exports.geojson import tracks_geojson
 
-    _write(out, tracks_geojson(_flights(source, formation, origin, speed)), overwrite)
+    _write(out, tracks_geojson(_on_earth(source, formation, origin, speed)), overwrite)
 
 
 @export.command()
@@ -106,6 +106,14 @@ def _flights(source: Path, formation: Path | None, origin: str | None = None, sp
 
     flights = read_flights(source, formation, _origin(origin) if origin else None, speed)
     warn(flights.warnings)
+    return flights
+
+
+def _on_earth(source: Path, formation: Path | None, origin: str | None, speed: float | None) -> "Flights":
+    flights = _flights(source, formation, origin, speed)
+    # Files give 0 when they do not know the altitude. Only one that was typed is surely meant.
+    if flights.frame.altitude_m == 0 and (not origin or Path(origin).is_file()):
+        warn(["the ground is put at sea level. Pass --origin LAT,LON,ALT with its altitude before you fly these."])
     return flights
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import shapely
 
+from commands import invoke
 from meshflock.core.errors import InputError
 from meshflock.results.exports.flights import Flights, read_flights, standing
 from meshflock.results.exports.geojson import tracks_geojson
@@ -129,3 +130,12 @@ def test_what_an_export_lacks_is_asked_for(tmp_path):
 def test_every_id_names_a_plain_file_of_its_own():
     names = [plan_name(name) for name in ("007", "..", "a/b", "a%2Fb", "-rf", "c:\\é")]
     assert names == [f"{stem}.plan" for stem in ("007", "%2E.", "a%2Fb", "a%252Fb", "%2Drf", "c%3A%5Cé")]
+
+
+@pytest.mark.parametrize("command", ["plans", "tracks"])
+@pytest.mark.parametrize(("origin", "warns"), [("", True), ("47,8,0", False), ("47,8,488", False)])
+def test_an_export_warns_if_nothing_gives_the_grounds_altitude(tmp_path, command, origin, warns):
+    (formation := tmp_path / "f.csv").write_text("id,lat,lon,height\na,47,8,30")
+    (healing := tmp_path / "heal.json").write_text(json.dumps({"targets": {"a": [9, 0, 30]}, "steps": 9}))
+    done = invoke("export", command, healing, "--formation", formation, "--origin", origin, "--out", tmp_path / "out")
+    assert (done.exit_code, "sea level. Pass --origin" in done.output) == (0, warns)
