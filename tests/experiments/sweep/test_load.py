@@ -41,6 +41,14 @@ def test_any_key_is_varied_and_a_path_is_relative_to_the_file_that_has_it(folder
     assert set(sweep.inputs.contents) == {"site/line.csv", "longer.csv"}
 
 
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [("", "direct"), ("vary: {radio.loss: [0]}", "direct"), ("vary: {heal.method: [direct]}", "default")],
+)
+def test_a_sweep_with_no_methods_names_the_cases_own(folder, text, label):
+    assert load_sweep(written(folder, f"scenario: site/mission.yaml\n{text}")).methods == [label]
+
+
 def test_a_case_keeps_its_id_until_what_decides_it_changes(folder, tmp_path_factory):
     def ids(text, where=folder):
         return {case.id for case in load_sweep(written(where, f"scenario: site/mission.yaml\n{text}")).cases()}

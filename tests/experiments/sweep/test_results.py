@@ -7,6 +7,7 @@ from meshflock.experiments.sweep import journal
 from meshflock.experiments.sweep.comparison import compare
 from meshflock.experiments.sweep.journal import Record
 from meshflock.experiments.sweep.load import load_sweep
+from meshflock.experiments.sweep.report import write_report
 from meshflock.experiments.sweep.run import run_sweep
 
 parquet = pytest.importorskip("pyarrow.parquet")
@@ -54,6 +55,15 @@ def test_differences_are_paired_and_misses_and_failures_are_counted_apart(sweep,
     assert (found[NASTY, 60].wins, found[NASTY, 60].ratio) == (1, pytest.approx((2, 2, 2, 5)))
     assert found["ours", None].mean.value == np.mean([10, 20, 30, 40, 50, 60, 1, 2, 3, 4, 5])
     assert (found["ours", None].best_share, found["ours", None].difference) == (10 / 12, None)
+
+
+def test_failures_are_grouped_by_cause_after_the_results(tmp_path, sweep, records):
+    for number, case in enumerate(case for case in sweep.cases() if case.variant.method == NASTY):
+        records[case.id] = Record("error", {}, f"index {number} is out of bounds")
+    write_report(sweep, records, compare(sweep, records), tmp_path / "page.html", tmp_path / "figures")
+    page = (tmp_path / "page.html").read_text()
+    assert page.count("is out of bounds") == 1
+    assert page.rindex("<img") < page.index("<summary>12 cases of")
 
 
 def test_the_tables_are_tidy_text_stays_text_and_only_failures_are_retried(tmp_path, sweep, records):

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from importlib.metadata import version
@@ -32,6 +33,11 @@ class Record(NamedTuple):
     @property
     def failed(self) -> bool:
         return self.status not in ("ok", "missed")
+
+    @property
+    def kind_of_cause(self) -> str:
+        """The same for failures that differ only in their numbers."""
+        return re.sub(r"\d+", "0", f"{self.status}: {self.cause}")
 
 
 def tally(records: Mapping[str, Record]) -> str:

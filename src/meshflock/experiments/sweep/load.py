@@ -66,8 +66,10 @@ class _Loader:
         groups = settings.groups or {"": Group()}
         axes = [[_change(key, value, ("vary", key)) for value in values] for key, values in settings.vary.items()]
         fixed = {name: _changes(group.set, ("groups", name, "set")) for name, group in groups.items()}
-        methods = dict(self._methods([*(axis[0] for axis in axes), *itertools.chain(*fixed.values())]))
         seeds = {name: group.seeds or settings.seeds for name, group in groups.items()}
+        starts, first = [axis[0] for axis in axes], next(iter(groups))
+        beside = [*starts, *itertools.chain(*fixed.values())]
+        methods = dict(self._methods(beside)) or {self._own_method(beside, fixed[first] + starts, seeds[first][0]): []}
         _require_within_limits(math.prod(map(len, axes)) * len(methods), list(seeds.values()))
         reference = settings.reference or next(iter(methods))
         if reference not in methods:
@@ -101,10 +103,18 @@ class _Loader:
             written=self._document.content | ({"scenario": self._base} if self._scenario else {}),
         )
 
+    def _installed(self, others: Sequence[_Change]) -> Sequence[tuple[str, str]]:
+        return self._kind.methods({str(change.keys[0]): True for change in others} | self._base)
+
+    def _own_method(self, others: Sequence[_Change], first_case: list[_Change], seed: int) -> str:
+        """Its name, if the cases have one method and all have the same."""
+        choosers = [parse_keys(key) for key in {key for _, key in self._installed(others)}]
+        if len(choosers) != 1 or any(change.keys == choosers[0][: len(change.keys)] for change in others):
+            return _ONLY_METHOD
+        return str(_value(self._checked(first_case, seed)[0], choosers[0], ()) or _ONLY_METHOD)
+
     def _methods(self, others: Sequence[_Change]) -> Iterator[tuple[str, list[_Change]]]:
-        if not self._settings.methods:
-            yield _ONLY_METHOD, []
-        installed = self._kind.methods({str(change.keys[0]): True for change in others} | self._base)
+        installed = self._installed(others)
         for label, written in self._settings.methods.items():
             place = ("methods", label)
             if written:

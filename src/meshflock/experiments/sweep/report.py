@@ -1,4 +1,4 @@
-"""A sweep's offline page: what failed, and for each group and metric a figure and the comparisons."""
+"""A sweep's offline page: for each group and metric a figure and the comparisons, and then what failed."""
 
 import base64
 import itertools
@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
 
+from meshflock.core.wording import counted
 from meshflock.experiments.study import Cell, Table, write_page
 from meshflock.experiments.sweep.comparison import Comparison
 from meshflock.experiments.sweep.journal import Record, tally
 from meshflock.experiments.sweep.plots import write_figure
-from meshflock.experiments.sweep.sweep import Sweep, value_text
+from meshflock.experiments.sweep.sweep import Case, Sweep, value_text
 
-_MOST_ROWS, _MOST_FAILURES = 500, 50
+_MOST_ROWS, _MOST_CAUSES = 500, 50
 _METHOD = (
     "Brackets and bars are 95% intervals. Means leave out the cases that missed their goal or failed. Differences and "
     "ratios are to {reference}, on the seeds where both met the goal. A method wins a seed if it did better than "
@@ -50,13 +51,18 @@ def overview(sweep: Sweep, comparisons: Sequence[Comparison]) -> list[Table]:
 
 
 def _failures(sweep: Sweep, records: Mapping[str, Record]) -> list[str]:
-    failed = [case for case in sweep.cases() if records[case.id].failed]
-    parts = [f"<h2>Failures</h2><p>The first {_MOST_FAILURES} are shown, and cases.csv has all.</p>"] if failed else []
-    for case in failed[:_MOST_FAILURES]:
-        record = records[case.id]
+    by_cause: dict[str, list[Case]] = {}
+    for case in sweep.cases():
+        if records[case.id].failed:
+            by_cause.setdefault(records[case.id].kind_of_cause, []).append(case)
+    shown = f"The {_MOST_CAUSES} commonest causes" if len(by_cause) > _MOST_CAUSES else "By cause"
+    parts = [f"<h2>Failures</h2><p>{shown}, each with its first case. cases.csv has all.</p>"] if by_cause else []
+    for cases in sorted(by_cause.values(), key=len, reverse=True)[:_MOST_CAUSES]:
+        first, methods = records[cases[0].id], ", ".join(dict.fromkeys(case.variant.method for case in cases))
+        title = f"{counted(len(cases), 'case')} of {methods}: {first.status}: {first.cause}"
         parts.append(
-            f"<details><summary>{escape(f'{sweep.described(case)}: {record.status}: {record.cause}')}</summary>"
-            f"<pre>{escape(sweep.replay(case))}</pre><pre>{escape(record.trace or '')}</pre></details>"
+            f"<details><summary>{escape(title)}</summary><p>{escape(sweep.described(cases[0]))}</p>"
+            f"<pre>{escape(sweep.replay(cases[0]))}</pre><pre>{escape(first.trace or '')}</pre></details>"
         )
     return parts
 
@@ -65,7 +71,7 @@ def write_report(
     sweep: Sweep, records: Mapping[str, Record], comparisons: Sequence[Comparison], page: Path, figures: Path
 ) -> None:
     figures.mkdir(exist_ok=True)
-    parts = [f"<p>{escape(_METHOD.format(reference=sweep.reference))}</p>", *_failures(sweep, records)]
+    parts = [f"<p>{escape(_METHOD.format(reference=sweep.reference))}</p>"]
     groups = list(dict.fromkeys(each.group for each in comparisons))
     for ((group, metric), some), table in zip(
         _by_metric(comparisons).items(), overview(sweep, comparisons), strict=True
@@ -76,4 +82,4 @@ def write_report(
         parts += [table.as_html(), f'<img src="{image}" alt="{metric}" style="zoom:1.5"><p>{links}</p>']
         if details := some[len(sweep.methods) :]:
             parts.append(f"<details><summary>Point by point</summary>{_table(sweep, '', details).as_html()}</details>")
-    write_page(page, sweep.name, tally(records), parts)
+    write_page(page, sweep.name, tally(records), [*parts, *_failures(sweep, records)])

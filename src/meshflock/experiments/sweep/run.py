@@ -110,14 +110,16 @@ def _remove_results(sweep: Sweep, out: Path) -> None:
 
 def _run(sweep: Sweep, due: Sequence[Case], pool: Workers, out: Path, progress: Progress) -> dict[str, Record]:
     records: dict[str, Record] = {}
-    task, failures = "cases" if len(due) == sweep.size else f"cases left of {sweep.size}", 0
+    causes: set[str] = set()
+    task = "cases" if len(due) == sweep.size else f"{sweep.size - len(due):,} done before; cases"
     progress(task, 0, len(due))
     with journal.appending(out) as append:
         for place, outcome in pool.each(job_of(sweep), map(task_of, due)):
             case, record = due[place], record_of(outcome)
             append(case.id, record)
-            records[case.id], failures = record, failures + record.failed
-            if record.failed and failures <= _MOST_WARNINGS:
+            records[case.id] = record
+            if record.failed and record.kind_of_cause not in causes and len(causes) < _MOST_WARNINGS:
+                causes.add(record.kind_of_cause)
                 _log.warning("%s %s: %s\n  %s", sweep.described(case), record.status, record.cause, sweep.replay(case))
             progress(task, len(records), len(due))
     return records
