@@ -122,7 +122,7 @@ def test_figures_plots_and_tables_tell_the_run(show):
     expect(page.locator("#verdict")).to_have_text("Every goal met")
     expect(page.locator("#figures")).to_contain_text("12 of 15")
     expect(page.locator("#channels h2")).to_have_count(3)
-    expect(page.locator("#channels .card").first).to_contain_text("Interference2227.3%")
+    expect(page.locator("#channels .card").first).to_contain_text("Interference2228.9%")
     expect(page.locator("#files tbody tr").first).to_have_text("north.pngdelivered5 kB12 of 1216 s")
     expect(page.locator("#flights tbody")).to_contain_text("2, 7, 12")
     traces = page.eval_on_selector_all(".js-plotly-plot", "plots => plots.flatMap((plot) => plot.data)")

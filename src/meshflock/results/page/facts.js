@@ -7,7 +7,7 @@ const OUTCOMES = {
   interference: ["Interference", "notice", "Drowned by other senders"],
   deaf: ["Busy sending", "notice", "The node was sending, so could not listen"],
   random_loss: ["Random loss", "notice", "Dropped by the scenario's loss rate"],
-  destroyed: ["Destroyed", "bad", "The node had been destroyed"],
+  destroyed: ["Destroyed", "", "The node had been destroyed"],
   outage: ["Radio down", "bad", "The node's radio was down in one of the scenario's faults"],
   late: ["Late", "bad", "The computer fell behind the wall clock, and the frame missed its phase"],
 };
@@ -57,16 +57,19 @@ function showFigures(run, { heal, disseminate, relay, believed_lost, duration_s,
 function showChannels(radio) {
   for (const [name, { frames_sent, bytes_sent, receptions }] of Object.entries(radio)) {
     if (!frames_sent) continue;
-    const total = Object.values(receptions).reduce((sum, count) => sum + count, 0) || 1;
-    const cells = Object.entries(receptions).flatMap(([outcome, count]) => {
+    // In a large swarm these two would swamp the rest.
+    const { out_of_range, destroyed, ...inReach } = receptions;
+    const total = Object.values(inReach).reduce((sum, count) => sum + count, 0) || 1;
+    const cells = Object.entries({ ...inReach, out_of_range, destroyed }).flatMap(([outcome, count]) => {
       const [label, tone, title] = OUTCOMES[outcome];
+      const share = outcome in inReach ? count / total : null;
       const fill = element("i", "");
-      fill.style.width = `${(100 * count) / total}%`;
+      fill.style.width = `${100 * share}%`;
       return [
         Object.assign(element("span", "", label), { title }),
-        element("span", `bar ${tone}`, fill),
+        share === null ? element("span", "") : element("span", `bar ${tone}`, fill),
         element("span", "number quiet", number(count)),
-        element("span", "number", percent(count / total)),
+        element("span", "number", percent(share)),
       ];
     });
     const sent = element("p", "quiet", `${counted(frames_sent, "frame")} sent, ${bytes(bytes_sent)}`);
