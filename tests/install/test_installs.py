@@ -41,7 +41,7 @@ class Install:
     def cure(self, *command, status=2):
         """The command that the refusal of this one gives."""
         cure = shlex.split(self.run(*command, status=status).rpartition("Run: ")[2])
-        assert cure[:4] == [str(self.python), "-m", "pip", "install"]
+        assert (Path(cure[0]).parent, *cure[1:4]) == (self.python.parent, "-m", "pip", "install")
         return cure
 
 

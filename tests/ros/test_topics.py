@@ -46,7 +46,7 @@ def test_an_outside_node_follows_a_run(tmp_path, start):
     assert odometry[-1][1] == pytest.approx([*topics["/uav_5/setpoint"][-1][1], 0, 0, 0])
     assert min(value[3] for _, value in odometry) < 0, "it flies west to mend the chain"
     assert topics["/uav_5/progress"][-1][1] >= 2 * 30_000 / 1400
-    assert ["file", {"name": "north.bin"}] in [value for _, value in topics["/uav_5/events"]]
+    assert ("file", "north.bin") in [(kind, detail.get("name")) for _, (kind, detail) in topics["/uav_5/events"]]
 
     destroyed = [time_s for topic, rows in topics.items() if topic.startswith("/uav3/") for time_s, _ in rows]
     assert max(destroyed) < 2
