@@ -55,6 +55,8 @@ class Inputs:
 class Outputs:
     wake: int = NEVER
     """The next phase in which the agent must be stepped even if it hears nothing."""
+    patient: bool = False
+    """Whether mesh frames may wait until then, which spares a real computer most of its steps."""
     sent: list[Transmission] = field(default_factory=list)
     setpoints: Floats | None = None
     """Where each hosted vehicle is to fly, straight and at its speed; None if nothing changed."""

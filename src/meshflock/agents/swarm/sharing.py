@@ -17,6 +17,7 @@ from meshflock.dissemination.local import ROW, SILENT
 from meshflock.dissemination.schedule import Schedule
 from meshflock.dissemination.spreader import Spreader, Told, payload_bytes
 from meshflock.radio.frames import OVERHEAD
+from meshflock.radio.timing import next_multiple
 
 _NO_PREFACE = bytes(PREFACE.itemsize)
 
@@ -49,6 +50,8 @@ class Sharing:
         self._period, self._contending, self._turn, self._changed = 1, False, -1, True
         self._last_method: dict[int, str] = {}
         self._events: list[Event] = []
+        self.own_schedule: Schedule | None = None
+        """Of a UAV that is hosted alone, unless it contends for the air."""
         self.busy_until = -1
         """After a whole period of the schedule with no change and nothing sent, data phases can be slept through."""
 
@@ -56,7 +59,17 @@ class Sharing:
         """The hosted UAVs now follow these between them."""
         self._period = max(each.data.period if isinstance(each.data, Schedule) else 1 for each in schedules)
         self._contending = not all(map(_promises_listeners, schedules))
+        data, is_alone = schedules[0].data, len(self._rows) == 1 and not self._contending
+        self.own_schedule = data if is_alone and isinstance(data, Schedule) else None
         self._stay_awake(phase)
+
+    def next_phase(self, phase: int) -> int:
+        """The next in which a hosted UAV may send data, or else that of the next beacons."""
+        beacons, schedule = next_multiple(phase, self._briefing.radio.beacon_every), self.own_schedule
+        for later in range(phase + 1, min(beacons, self.busy_until + 1)):
+            if schedule is None or self._rows.start in schedule.turn(self._turn_of(later)).senders:
+                return later
+        return beacons
 
     def hear(
         self, phase: int, positions: Floats, tables: Sequence[Told], packets: Sequence[Told], out: Outputs

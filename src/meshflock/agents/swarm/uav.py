@@ -95,8 +95,8 @@ class Uavs:
                 self._send_statuses(standing, members, unasked, inputs, out, briefing.heartbeat_due(phase))
 
         starts = (standing.start for standing, _ in following.cohorts if standing.start)
-        mesh = phase + 1 if phase < self._sharing.busy_until else next_multiple(phase, every)
-        out.wake = min(mesh, next_multiple(phase, briefing.ground.turn), *starts)
+        out.patient = self._sharing.own_schedule is not None
+        out.wake = min(self._sharing.next_phase(phase), next_multiple(phase, briefing.ground.turn), *starts)
         self._spares.step(inputs, following.setpoints, out)
         self._descent.step(phase, out)
         return out

@@ -32,7 +32,7 @@ from meshflock.scenario.settings import Heal, Settings
 
 _LOG = logging.getLogger("meshflock")
 _STALE_READS, _STANDARD_ERROR = 64, 2
-_HUNG_S = 60.0
+_WATCHES_EVERY_S, _HUNG_S = 2.0, 60.0
 """After which a program that is stuck ends, so that systemd starts it again."""
 _LONGEST_SLEEP_S = 0.05
 """After which the operator's commands are looked for."""
@@ -77,18 +77,23 @@ def run(
 
 
 def _loop(node: Node, clock: Clock, sockets: Sockets, serve: Serve, ending: threading.Event) -> None:
-    watched_at = 0.0
+    watched_at = wake = 0.0
     try:
-        while not (ending.is_set() or (clock.is_left_behind and node.is_idle)):
-            if (now := clock.now()) > watched_at + _HUNG_S / 10:
+        while not ending.is_set():
+            if (now := clock.now()) > watched_at + _WATCHES_EVERY_S:
+                if clock.is_left_behind and node.is_idle:
+                    return
                 watched_at = now
                 faulthandler.dump_traceback_later(_HUNG_S, exit=True, file=_STANDARD_ERROR)
-            select.select(sockets.filenos, [], [], min(max(node.wake - now, 0.0), _LONGEST_SLEEP_S))
+            select.select(sockets.filenos, [], [], min(max(wake - now, 0.0), _LONGEST_SLEEP_S))
             for channel, datagram in sockets.read():
                 node.receive(clock.now(), channel, datagram)
             serve(lambda words: node.answer(clock.now(), words))
-            for channel, datagram in node.step(clock.now()):
-                sockets.write(channel, datagram)
+            wake = node.wake
+            if (now := clock.now()) >= wake:
+                for channel, datagram in node.step(now):
+                    sockets.write(channel, datagram)
+                wake = node.wake
     finally:
         faulthandler.cancel_dump_traceback_later()
 

@@ -70,7 +70,7 @@ class Sortie:
         self.remembers = self._records is not None or booted_at < epoch
         """Whether it has all the orders that it has flown."""
         self._heard: dict[int, list[bytes]] = {}
-        self._stepped, self._disk_again_at = -1, math.inf
+        self._stepped, self._disk_again_at, self._patient = -1, math.inf, False
         in_time = self._records is None and now < epoch + _JOINS_WITHIN_S
         self._depot: Depot | None = None
         self._start(0 if in_time else max(self._phase_at(now), 0), now, with_disk=True)
@@ -85,8 +85,10 @@ class Sortie:
         if kind_of(frame) == Kind.PACKET and not (self._depot and self._depot.has_room):
             return
         period = self._briefing.ground.turn if channel == Channel.GROUND else 1
-        waiting = self._heard.setdefault(next_multiple(max(self._phase_at(now), self._stepped), period), [])
-        if len(waiting) < _MOST_A_PHASE:
+        due = next_multiple(max(self._phase_at(now), self._stepped), period)
+        if channel == Channel.MESH and self._patient:
+            due = max(due, self._wake)
+        if len(waiting := self._heard.setdefault(due, [])) < _MOST_A_PHASE:
             waiting.append(frame)
 
     def steps(self, now: float, positions: Floats) -> Iterator[tuple[float, Outputs]]:
@@ -125,7 +127,7 @@ class Sortie:
             self._complain(f"its disk failed, so it takes no files for now ({error}).")
             self._start(phase, now, with_disk=False)
             out.wake, out.events = phase + 1, [event for event in out.events if event.kind != "file"]
-        self._wake = out.wake
+        self._wake, self._patient = out.wake, out.patient
         return out
 
     def _start(self, phase: int, now: float, with_disk: bool) -> None:

@@ -3,6 +3,7 @@
 import json
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from meshflock.core.errors import BackendError
@@ -21,14 +22,21 @@ def study(workers: int, seeds: int, progress: Progress = silent) -> Study:
         "One sweep on more workers",
         ["workers", "cases", "command s", "times quicker", "cases s", "cases, times quicker", "overhead, ms a case"],
         method="Wall time of the whole `meshflock sweep`, with its start and its report, and of its cases alone, with "
-        "the workers' start. Five methods heal 400 UAVs. Compiled code is cached, and the results must agree.",
+        "the workers' start. Five methods heal 400 UAVs. Compiled code is cached, and the results must agree. "
+        "Apart: that many sweeps of one worker, side by side, each with a share of the cases. They have nothing to do "
+        "with each other, so this is what the machine's cores can give.",
     )
     with tempfile.TemporaryDirectory() as folder:
         _timed(Path(folder, "warm-up"), 1, 1)
         runs: list[tuple[int, float, float]] = []
         for count in 1, workers:
-            progress("sweeps", len(runs), 2)
+            progress("sweeps", len(runs), 3)
             runs.append((count, *_timed(Path(folder, str(count)), count, seeds)))
+        progress("sweeps", 2, 3)
+        seeds_each = max(seeds // workers, 1)
+        with ThreadPoolExecutor(workers) as pool:
+            shares = pool.map(lambda k: _timed(Path(folder, f"apart-{k}"), 1, seeds_each), range(workers))
+            apart_s, apart_cases_s = map(max, zip(*shares, strict=True))
         records = [read_records(Path(folder, str(count))) for count, _, _ in runs]
     alone, together = ({case: record.metrics.get("total_m") for case, record in each.items()} for each in records)
     if alone != together:
@@ -38,6 +46,10 @@ def study(workers: int, seeds: int, progress: Progress = silent) -> Study:
         table.rows.append(
             [count, len(found), command_s, runs[0][1] / command_s, cases_s, runs[0][2] / cases_s, between_ms]
         )
+    share = seeds_each * workers / seeds
+    quicker = share * runs[0][1] / apart_s, share * runs[0][2] / apart_cases_s
+    cases = round(share * len(alone))
+    table.rows.append([f"{workers} apart", cases, apart_s, quicker[0], apart_cases_s, quicker[1], None])
     return Study("Sweeping on several cores", [table])
 
 
