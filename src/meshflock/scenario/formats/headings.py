@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from meshflock.scenario.contents import Datum
@@ -73,6 +74,7 @@ class Heading(NamedTuple):
     """S or W, if the heading says so."""
 
 
+@lru_cache(1024)
 def remark(text: str) -> Remark:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text)).lower()
     if "°" not in spaced:  # Beside it, these marks are minutes and seconds.
@@ -87,6 +89,7 @@ def remark(text: str) -> Remark:
     return Remark(units.pop(), datum, [word for word in said.split() if word not in _UNITS])
 
 
+@lru_cache(1024)
 def heading(text: str) -> Heading | None:
     """None if the text names no column that we read."""
     unit, datum, words = remark(text)

@@ -80,7 +80,9 @@ def _rows(results: Any, formulas: Any, where: str) -> Iterator[Row]:
     for number, (saved, typed) in enumerate(rows, 1):
         if typed.count(None) < len(typed):
             cells = ["" if value is None else _text(cell) for cell, value in zip(saved, typed, strict=True)]
-            if any(cells):
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
                 yield Row(f"{where}, row {number}", cells)
 
 
