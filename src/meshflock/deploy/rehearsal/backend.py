@@ -15,7 +15,7 @@ _CORE_S_A_PHASE = 0.002
 """What one program may need in a busy phase, with as much again to spare."""
 _PHASE_STEP_S = 0.005
 _LONGEST_PHASE_S = 0.5
-_PROGRAM_BYTES, _SHARED_BYTES = 100e6, 500e6
+_PROGRAM_BYTES, _SHARED_BYTES = 40e6, 500e6
 
 
 def _programs(scenario: Scenario) -> int:
