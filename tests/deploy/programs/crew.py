@@ -8,12 +8,14 @@ from pathlib import Path
 
 from meshflock.core.errors import BackendError
 from meshflock.core.processes import die_with_parent
+from meshflock.deploy.programs.bundle import Bundle
 from meshflock.deploy.programs.control import ask
 from meshflock.deploy.programs.manifest import Manifest
+from meshflock.deploy.rehearsal.warm_up import warm_up
 
 MESHFLOCK = Path(sys.executable).with_name("meshflock")
 PATIENCE_S = 150
-"""For anything that must happen. Numba may have to compile first."""
+"""For anything that must happen."""
 
 
 def inbox_of(bundle):
@@ -27,6 +29,7 @@ class Crew:
         self.station = next(node for node, bundle in enumerate(bundles) if bundle.name == "station")
 
     def __enter__(self):
+        warm_up(Bundle.open(self.bundles[0]).scenario.settings)  # Once, or each program would compile at the same time.
         return self
 
     def __exit__(self, *_):

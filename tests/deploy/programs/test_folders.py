@@ -104,6 +104,9 @@ def test_a_log_that_a_crash_cut_short_loses_that_line_alone(tmp_path):
     assert list(reader.news()) == entries[:1]
     Logbook(path).write(entries[2:])
     assert list(reader.news()) == entries[2:]
+    path.write_bytes(path.read_bytes()[:9])
+    Logbook(path).write(entries)
+    assert list(Reader(path).news()) == entries
 
 
 @settings(deadline=None, derandomize=True, max_examples=30)

@@ -13,7 +13,7 @@ def loaded():
 
 warm_up(Settings.model_validate({"swarm": {"formation": {"count": 3}}, "safety": {"fence": [[0, 0], [9, 0], [0, 9]]}}))
 before = loaded()
-assert fly_field_mission(5).healed
+assert fly_field_mission(5).from_ground and fly_field_mission(3).healed
 print(*(each for each in loaded() - before if each[1] != "clusters"))  # which only the judge calls
 """
 

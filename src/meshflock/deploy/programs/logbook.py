@@ -81,7 +81,7 @@ class Reader:
         with contextlib.suppress(FileNotFoundError), self._path.open("rb") as file:
             file.seek(self._offset)
             while (line := file.readline()).endswith(b"\n"):
-                if not self._offset and line != _HEAD and line.startswith(b"{"):
+                if not self._offset and line != _HEAD and line.startswith(b"{") and line.endswith(b"}\n"):
                     raise InputError(f"{self._path} is not a log of format {FORMAT}. Use the meshflock that wrote it.")
                 self._offset += len(line)
                 with contextlib.suppress(ValueError):
