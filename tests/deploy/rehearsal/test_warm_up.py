@@ -14,9 +14,10 @@ def loaded():
 warm_up(Settings.model_validate({"swarm": {"formation": {"count": 3}}, "safety": {"fence": [[0, 0], [9, 0], [0, 9]]}}))
 before = loaded()
 assert fly_field_mission(5).from_ground and fly_field_mission(3).healed
-print(*(each for each in loaded() - before if each[1] != "clusters"))  # which only the judge calls
+# A planner runs beside the loop, and only it and the mission's judge call those two from Python.
+print(*(each for each in loaded() - before if ".healing." not in each[0] and each[1] not in ("uniform", "clusters")))
 """
 
 
-def test_no_loop_is_left_to_compile_in_flight():
+def test_nothing_that_a_nodes_own_loop_calls_is_left_to_compile_in_flight():
     assert subprocess.check_output([sys.executable, "-c", _SCRIPT], text=True).strip() == ""

@@ -27,6 +27,7 @@ from meshflock.deploy.rehearsal.radio import Radio
 from meshflock.results.received import received_path
 from meshflock.sim.faults import nodes_of, restarts, span_of
 from meshflock.sim.lockstep import Batch, Flyable, Tick
+from meshflock.sim.warm_up import warm_up
 
 _LOOKS_EVERY_S = 0.1
 _START_WITHIN_S, _ANSWERS_WITHIN_S = 300.0, 2.0
@@ -126,6 +127,7 @@ class _Director:
 
 def rehearse(world: Flyable, px4: Path | None) -> None:
     scenario, nodes = world.scenario, len(machines(world.scenario))
+    warm_up(scenario)  # The radio must not stop to compile.
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="meshflock-udp-")))
         radio = stack.enter_context(contextlib.closing(Radio(world, nodes)))
