@@ -1,8 +1,11 @@
 """The commands that make bundles, and the programs that run from them."""
 
 import logging
+import os
 import sys
 import threading
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,8 +14,10 @@ import typer
 from meshflock.cli.apps import app
 from meshflock.cli.common import AsJson, Overrides, Overwrite, ScenarioSeed, finish, warn
 from meshflock.core.errors import InputError
+from meshflock.core.processes import module_command
 from meshflock.core.wording import counted
 
+_AFRESH = "MESHFLOCK_STARTED_AFRESH"
 PANEL = "In the field"
 BundleFolder = Annotated[Path, typer.Argument(metavar="BUNDLE", help="One machine's folder from `meshflock deploy`.")]
 OwnOverrides = Annotated[
@@ -89,6 +94,13 @@ def record(
     finish(as_json, summary.model_dump(mode="json"), closing_lines(summary, out), "; ".join(summary.reasons))
 
 
+def _start_afresh(program: str, bundle: Path, overrides: Sequence[str]) -> None:
+    """The compiler keeps 200 MB that a new process, which reads its cache, does without. Once is enough."""
+    if _AFRESH not in os.environ:
+        command = module_command("meshflock", program, *(f"--set={each}" for each in overrides), "--", bundle)
+        os.execve(sys.executable, command, os.environ | {_AFRESH: "1"})
+
+
 def _run(program: str, bundle: Path, overrides: list[str] | None) -> None:
     from meshflock.deploy.programs.manifest import Manifest
 
@@ -102,7 +114,12 @@ def _run(program: str, bundle: Path, overrides: list[str] | None) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("meshflock").setLevel(logging.ERROR if shows else logging.INFO)
     try:
-        run(bundle, overrides or (), on_running=viewer.start if shows else lambda: None)
+        run(
+            bundle,
+            overrides or (),
+            on_compiled=partial(_start_afresh, program, bundle, overrides or ()),
+            on_running=viewer.start if shows else lambda: None,
+        )
     finally:
         ending.set()
         if viewer.is_alive():

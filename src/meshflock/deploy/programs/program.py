@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from numba.core.event import install_recorder
+
 from meshflock.agents.orders.legs import learned_planner
 from meshflock.core.errors import InputError
 from meshflock.core.extras import require_mavlink
@@ -42,6 +44,7 @@ def run(
     folder: Path,
     overrides: Sequence[str] = (),
     compiled: bool = False,
+    on_compiled: Callable[[], None] = lambda: None,
     on_running: Callable[[], None] = lambda: None,
     new_clock: Callable[[], Clock] = Clock,
 ) -> None:
@@ -61,7 +64,10 @@ def run(
         ending = stack.enter_context(_signals())
         sockets = stack.enter_context(Sockets(bundle.scenario.settings.link, _channels(bundle), via))
         if not compiled:
-            warm_up(_methods_of(bundle))
+            with install_recorder("numba:compile") as compilations:
+                warm_up(_methods_of(bundle))
+            if compilations.buffer and not ending.is_set():
+                on_compiled()
         prepare_agent(bundle)
         means = Means(Memory(bundle.state / "memory"), stack.enter_context(ThreadPoolExecutor(1)))
         serve = stack.enter_context(listening(folder))

@@ -1,6 +1,6 @@
 """The systemd unit of a bundle. It holds no text of the user's."""
 
-from meshflock.deploy.programs.manifest import STATE, Program
+from meshflock.deploy.programs.manifest import Program
 
 HOME = "/opt/meshflock"
 
@@ -16,7 +16,8 @@ StartLimitIntervalSec=0
 [Service]
 User=meshflock
 SupplementaryGroups=dialout
-Environment=NUMBA_CACHE_DIR={HOME}/bundle/{STATE}/compiled
+CacheDirectory=meshflock
+Environment=NUMBA_CACHE_DIR=/var/cache/meshflock
 ExecStart={HOME}/venv/bin/meshflock {program} {HOME}/bundle
 Restart=always
 RestartSec=1
