@@ -14,14 +14,12 @@ class Memory:
         self._folder = folder
         paths = folder.glob("[!.]*") if folder else ()
         self._values = {path.name: path.read_bytes() for path in paths if path.is_file()}
-        self.unsaved: set[str] = set()
-        """Names whose last value the disk refused."""
 
     def read(self, name: str) -> bytes | None:
         return self._values.get(name)
 
-    def write(self, name: str, value: bytes) -> None:
-        """Never raises: a full disk must not stop a flight."""
+    def write(self, name: str, value: bytes) -> bool:
+        """Returns False if the disk refused it. Never raises: a full disk must not stop a flight."""
         self._values[name] = value
         if self._folder:
             try:
@@ -31,9 +29,9 @@ class Memory:
                     file.write(value)
                     file.flush()
                     os.fsync(file.fileno())
-                self.unsaved.discard(name)
             except OSError:
-                self.unsaved.add(name)
+                return False
+        return True
 
     def spoil(self, name: str) -> None:
         """Keep a restart from reading a value that is out of date."""

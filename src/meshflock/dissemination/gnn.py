@@ -4,10 +4,9 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from onnxruntime import InferenceSession
 
 from meshflock.core.arrays import Ints, Singles
 from meshflock.core.bundled import MODELS
@@ -18,6 +17,9 @@ from meshflock.core.inference import open_network
 from meshflock.dissemination.local import ANYONE, SILENT, LocalTables
 from meshflock.dissemination.observation import OWN_FEATURES, ROW_NAMES, Graphs, Padded, content, observe
 from meshflock.dissemination.policy import Knowledge
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 MODEL_VERSION = 1
 """Of the features that a network reads and the logits that it gives."""
@@ -109,7 +111,7 @@ class Learned:
         return np.asarray(whose_turn[waited >= rounds * max(tables.uavs, _SHORTEST_LULL)])
 
 
-def _network(session: InferenceSession) -> Network:
+def _network(session: "InferenceSession") -> Network:
     inputs = tuple(each.name for each in session.get_inputs())
     if session.get_modelmeta().version != MODEL_VERSION or inputs not in (INPUTS, Padded._fields):
         raise InputError(f"it is not a dissemination policy of version {MODEL_VERSION}")

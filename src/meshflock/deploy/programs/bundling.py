@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from meshflock.agents.briefing import Briefing
+from meshflock.agents.weights import weights_in_use
 from meshflock.deploy.programs.manifest import (
     INBOX,
     KEYS,
@@ -24,8 +25,6 @@ from meshflock.deploy.security.keys import Entropy, issue
 from meshflock.results.received import folder_name
 from meshflock.scenario.load import as_json
 from meshflock.scenario.scenario import Scenario
-from meshflock.scenario.sections.disseminate import Disseminate
-from meshflock.scenario.settings import Heal
 
 _MISSION_ID_BYTES = 16
 
@@ -83,13 +82,8 @@ def _mission(scenario: Scenario) -> tuple[dict[str, Any], list[tuple[Path, Path]
 
 
 def _named_files(scenario: Scenario) -> Iterator[tuple[tuple[str, str], Path, list[Path]]]:
-    settings = scenario.settings
-    # Listing the weights loads ONNX Runtime, which is 20 MB that a UAV on the default methods does without.
-    if (settings.disseminate.method, settings.heal.method) != (Disseminate().method, Heal().method):
-        from meshflock.agents.weights import weights_in_use
-
-        yield from ((key, path, list(files)) for key, path, files in weights_in_use(scenario) if key)
-    if (relay := settings.relay) and relay.task:
+    yield from ((key, path, list(files)) for key, path, files in weights_in_use(scenario) if key)
+    if (relay := scenario.settings.relay) and relay.task:
         yield ("relay", "task"), relay.task, [relay.task]
     if relay and relay.data:
         yield ("relay", "data"), relay.data, [file for file in sorted(relay.data.iterdir()) if file.is_file()]

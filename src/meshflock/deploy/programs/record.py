@@ -52,7 +52,8 @@ def write_record(scenario: Scenario, log: Path, out: Path, overwrite: bool = Fal
     # Files still spread on the ground, but a vehicle that is switched off there is not lost.
     entries = [entry for entry in entries if entry.t <= landed_at or entry.event.kind in ("file", "holdings", "model")]
     with claimed(out, folder.RESULTS, overwrite):
-        referee, air = _replay(scenario, list(_with_files_told_apart(entries)), epochs[0]), Air({}, 0.0, 0)
+        air = Air({}, 0.0, 0)
+        referee = _replay(scenario, list(_with_files_told_apart(entries)), epochs[0], air)
         referee.recording.milestones.sort(key=lambda milestone: milestone.t)
         summary = referee.summary(BACKEND, entries[-1].t - epochs[0], air)
         summary.landed = landed_at < math.inf
@@ -89,8 +90,8 @@ def _tracks(entries: Sequence[Entry], kind: str, times: Floats, starts: Floats) 
     return tracks
 
 
-def _replay(scenario: Scenario, entries: Sequence[Entry], epoch: float) -> Referee:
-    briefing, site, air = Briefing.of(scenario), RelaySite.of(scenario), Air({}, 0.0, 0)
+def _replay(scenario: Scenario, entries: Sequence[Entry], epoch: float, air: Air) -> Referee:
+    briefing, site = Briefing.of(scenario), RelaySite.of(scenario)
     referee, starts = Referee(scenario, briefing, site), Craft.of(scenario).starts
     times = np.arange(0.0, max(entries[-1].t - epoch, 0.0) + 2 * SAMPLE_S, SAMPLE_S)
     places, targets = (_tracks(entries, kind, epoch + times, starts) for kind in ("place", "bound for"))

@@ -147,7 +147,5 @@ class Sortie:
 
     def _store(self, records: bytes) -> None:
         self._records = (self._records or b"") + records
-        if self.remembers:
-            self._memory.write("records", self._records)
-            if "records" in self._memory.unsaved:
-                self._memory.spoil("records")
+        if self.remembers and not self._memory.write("records", self._records):
+            self._memory.spoil("records")

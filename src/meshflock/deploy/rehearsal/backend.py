@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from meshflock.core.errors import InputError
+from meshflock.deploy.programs.bundling import machines
 from meshflock.scenario.load import resolve
 from meshflock.scenario.scenario import Scenario
 from meshflock.sim.backend import Backend, Options, with_handling
@@ -16,10 +17,6 @@ _CORE_S_A_PHASE = 0.002
 _PHASE_STEP_S = 0.005
 _LONGEST_PHASE_S = 0.5
 _PROGRAM_BYTES, _SHARED_BYTES = 40e6, 500e6
-
-
-def _programs(scenario: Scenario) -> int:
-    return len(scenario.vehicle_ids) + 1 + len(scenario.devices or ())
 
 
 def _memory_bytes() -> int:
@@ -34,7 +31,7 @@ def _adapt(scenario: Scenario, options: Options) -> Scenario:
         from meshflock.deploy.px4.tracking import handling
 
         scenario = with_handling(scenario, handling(scenario))
-    settings, needed_s = scenario.settings, _programs(scenario) * _CORE_S_A_PHASE / len(os.sched_getaffinity(0))
+    settings, needed_s = scenario.settings, len(machines(scenario)) * _CORE_S_A_PHASE / len(os.sched_getaffinity(0))
     phase_s = min(round(math.ceil(needed_s / _PHASE_STEP_S) * _PHASE_STEP_S, 3), _LONGEST_PHASE_S)
     if phase_s <= settings.radio.phase_s:
         return scenario
@@ -45,7 +42,7 @@ def _adapt(scenario: Scenario, options: Options) -> Scenario:
 def _check(scenario: Scenario, options: Options) -> None:
     from meshflock.deploy.programs.outbox import require_shareable
 
-    programs, available = _programs(scenario), _memory_bytes()
+    programs, available = len(machines(scenario)), _memory_bytes()
     if (needed := _SHARED_BYTES + programs * _PROGRAM_BYTES) > available:
         raise InputError(
             f"the udp back end runs {programs:,} programs for this scenario, which need {needed / 1e9:.1f} GB of "
